@@ -1,0 +1,17 @@
+//! What crosses a boundary: between the tools and the page, a terminal or a language model.
+//! There are no statistics here, so the page can link it and paint while the worker loads.
+
+mod error;
+pub mod figure;
+pub mod format;
+mod privacy;
+mod spec;
+mod summary;
+mod view;
+
+pub use error::{Category, Remediation, ToolError};
+pub use figure::Figure;
+pub use privacy::{Outgoing, Policy, for_model};
+pub use spec::{Control, ToolCall, ToolSpec};
+pub use summary::{ColumnSummary, TableSummary};
+pub use view::{Block, Cell, Dropped, Exposure, Interpretation, Rows, TableView, View, Warning};

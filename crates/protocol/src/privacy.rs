@@ -1,0 +1,99 @@
+//! The one gate through which anything about the user's data reaches a language model.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::{Block, Exposure, Remediation, TableSummary, TableView, ToolError, View};
+
+/// Longer tables are cut, so that a small model's context holds a whole conversation.
+const MOST_TABLE_ROWS: usize = 30;
+
+/// Set by the host. No argument of a tool can change it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Policy {
+    /// Column names, factor levels and aggregates.
+    #[default]
+    AggregatesOnly,
+    RowsAllowed,
+}
+
+impl Policy {
+    fn admits(self, exposure: Exposure) -> bool {
+        self == Self::RowsAllowed || exposure == Exposure::Aggregate
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Outgoing<'a> {
+    Result(&'a View),
+    Error(&'a ToolError),
+    /// Word that a table has been loaded.
+    Table(&'a TableSummary),
+}
+
+/// Exactly what a model is sent about `outgoing`.
+pub fn for_model(outgoing: Outgoing<'_>, policy: Policy) -> Value {
+    match outgoing {
+        Outgoing::Result(view) => result(view, policy),
+        Outgoing::Error(error) => {
+            let text =
+                if policy.admits(Exposure::RowLevel) { &error.error } else { &error.remediation.diagnosis };
+            let Remediation { category, fix, suggested_call, .. } = &*error.remediation;
+            let remediation = json!({"category": category, "fix": fix, "suggested_call": suggested_call});
+            json!({"error": text, "remediation": without_blanks(remediation)})
+        }
+        Outgoing::Table(table) => {
+            let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
+            json!({"data_id": table.data_id, "n_rows": table.n_rows, "columns": names})
+        }
+    }
+}
+
+fn result(view: &View, policy: Policy) -> Value {
+    let mut sent = json!({
+        "tool": view.tool,
+        "result_id": view.result_id,
+        "source_data_id": view.source_data_id,
+        "rows": view.rows,
+    });
+    if !policy.admits(view.exposure) {
+        sent["summary"] =
+            "The user can see this result, but it is withheld from you because it shows single rows or \
+                           values of an identifier or free-text column."
+                .into();
+        return without_blanks(sent);
+    }
+    let tables = view.blocks.iter().filter_map(|block| match block {
+        Block::Table(shown) => Some(table(shown, policy)),
+        Block::Figure(_) => None,
+    });
+    sent["summary"] = json!(view.interpretation.summary);
+    sent["facts"] = json!(view.interpretation.facts);
+    sent["warnings"] = json!(view.warnings);
+    sent["tables"] = tables.collect();
+    sent["next_steps"] = json!(view.interpretation.next_steps);
+    without_blanks(sent)
+}
+
+fn table(table: &TableView, policy: Policy) -> Value {
+    if !policy.admits(table.exposure) {
+        return json!({"title": table.title, "withheld": "shown to the user only"});
+    }
+    let rows = table.rows.iter().take(MOST_TABLE_ROWS);
+    let lines = rows.map(|row| row.iter().map(ToString::to_string).collect::<Vec<_>>().join(" | "));
+    without_blanks(json!({
+        "title": table.title,
+        "columns": table.columns.join(" | "),
+        "rows": lines.collect::<Value>(),
+        "rows_left_out": table.rows.len().checked_sub(MOST_TABLE_ROWS).filter(|&left| left > 0),
+        "note": table.note,
+    }))
+}
+
+fn without_blanks(mut object: Value) -> Value {
+    if let Some(fields) = object.as_object_mut() {
+        fields.retain(|_, value| !value.is_null() && value.as_array().is_none_or(|list| !list.is_empty()));
+    }
+    object
+}

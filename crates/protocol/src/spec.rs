@@ -1,0 +1,74 @@
+//! How a tool is described and called.
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    /// The name in a bench scientist's words, for menus and forms.
+    pub title: String,
+    /// The heading under which menus list it.
+    pub group: String,
+    pub description: String,
+    /// A JSON Schema with everything inlined and one `type` to a node. Properties are in form order.
+    ///
+    /// Three keys speak to forms: `x-control` holds a [`Control`] (on a string, or on the items of a
+    /// list), `x-advanced: true` folds a property away, and `default` fills it in.
+    pub parameters: Value,
+}
+
+/// Which picker a form shows for a string.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Control {
+    Table,
+    Column,
+    NumberColumn,
+    /// A level of the column that the sibling property `column` names.
+    Level,
+    /// An earlier result that holds a fitted model.
+    Model,
+    Formula,
+}
+
+impl ToolSpec {
+    /// The schema in the subset that every provider accepts, with defaults moved into descriptions.
+    pub fn portable_parameters(&self) -> Value {
+        portable(&self.parameters)
+    }
+}
+
+fn portable(node: &Value) -> Value {
+    let mut kept = serde_json::Map::new();
+    for (key, value) in node.as_object().into_iter().flatten() {
+        let value = match (key.as_str(), value) {
+            ("properties", Value::Object(properties)) => {
+                properties.iter().map(|(name, schema)| (name.clone(), portable(schema))).collect()
+            }
+            ("items", _) => portable(value),
+            ("description", Value::String(text)) => match node.get("default") {
+                Some(default) => format!("{text} Default: {default}.").into(),
+                None => value.clone(),
+            },
+            ("type" | "enum" | "required", _) => value.clone(),
+            _ => continue,
+        };
+        kept.insert(key.clone(), value);
+    }
+    kept.into()
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ToolCall {
+    pub tool: String,
+    #[serde(default)]
+    pub arguments: Value,
+}
+
+impl ToolCall {
+    pub fn new(tool: impl Into<String>, arguments: Value) -> Self {
+        Self { tool: tool.into(), arguments }
+    }
+}

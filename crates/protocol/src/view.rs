@@ -1,0 +1,173 @@
+//! The one description of a result from which the page, a terminal and a model are all served.
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Figure, ToolCall, format};
+
+/// Whether something can be sent to a model under the default policy.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Exposure {
+    /// It shows single rows, or values of an identifier or free-text column.
+    #[default]
+    RowLevel,
+    Aggregate,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct View {
+    pub tool: String,
+    pub result_id: String,
+    pub source_data_id: Option<String>,
+    pub title: String,
+    pub interpretation: Interpretation,
+    pub warnings: Vec<Warning>,
+    pub rows: Option<Rows>,
+    pub blocks: Vec<Block>,
+    pub r_code: Option<String>,
+    /// Whether tools such as `marginal_means` can read this result.
+    pub holds_model: bool,
+    /// Of the result as a whole, its words included.
+    pub exposure: Exposure,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct Interpretation {
+    pub summary: String,
+    pub facts: Vec<String>,
+    pub warnings: Vec<String>,
+    pub next_steps: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Warning {
+    pub code: String,
+    pub message: String,
+    /// The call that would put it right.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub suggested_call: Option<ToolCall>,
+}
+
+impl Warning {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), suggested_call: None }
+    }
+
+    pub fn suggesting(self, call: ToolCall) -> Self {
+        Self { suggested_call: Some(call), ..self }
+    }
+}
+
+/// The account of a table's rows: `used` and the `dropped` counts add up to `total`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Rows {
+    pub total: usize,
+    pub used: usize,
+    pub dropped: Vec<Dropped>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Dropped {
+    pub reason: String,
+    pub count: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Block {
+    Table(TableView),
+    Figure(Figure),
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct TableView {
+    pub title: String,
+    pub columns: Vec<String>,
+    pub rows: Vec<Vec<Cell>>,
+    /// A footnote, such as the method behind the numbers.
+    pub note: Option<String>,
+    pub exposure: Exposure,
+}
+
+impl TableView {
+    /// A table that is row-level until [`Self::aggregate`] says otherwise.
+    pub fn new(
+        title: impl Into<String>,
+        columns: &[&str],
+        rows: impl IntoIterator<Item = Vec<Cell>>,
+    ) -> Self {
+        Self {
+            title: title.into(),
+            columns: columns.iter().map(|&name| name.into()).collect(),
+            rows: rows.into_iter().collect(),
+            note: None,
+            exposure: Exposure::RowLevel,
+        }
+    }
+
+    pub fn aggregate(self) -> Self {
+        Self { exposure: Exposure::Aggregate, ..self }
+    }
+
+    pub fn note(self, note: impl Into<String>) -> Self {
+        Self { note: Some(note.into()), ..self }
+    }
+}
+
+/// A value at full precision, with how to round it. `Display` prints it as a journal would.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Cell {
+    Empty,
+    Text(String),
+    Count(usize),
+    Number(f64),
+    /// A number, and the uncertainty that decides how many of its digits are worth printing.
+    Measured(f64, f64),
+    Df(f64),
+    PValue(f64),
+}
+
+impl Cell {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self::Text(text.into())
+    }
+
+    pub fn number(value: impl Into<Option<f64>>) -> Self {
+        Self::finite(value.into(), Self::Number)
+    }
+
+    pub fn measured(value: impl Into<Option<f64>>, uncertainty: impl Into<Option<f64>>) -> Self {
+        match uncertainty.into().filter(|u| u.is_finite()) {
+            Some(uncertainty) => Self::finite(value.into(), |value| Self::Measured(value, uncertainty)),
+            None => Self::number(value),
+        }
+    }
+
+    pub fn df(value: impl Into<Option<f64>>) -> Self {
+        Self::finite(value.into(), Self::Df)
+    }
+
+    pub fn p_value(value: impl Into<Option<f64>>) -> Self {
+        Self::finite(value.into(), Self::PValue)
+    }
+
+    /// JSON has no NaN or infinity, so neither may enter a view.
+    fn finite(value: Option<f64>, cell: impl FnOnce(f64) -> Self) -> Self {
+        value.filter(|v| v.is_finite()).map_or(Self::Empty, cell)
+    }
+}
+
+impl std::fmt::Display for Cell {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&match *self {
+            Self::Empty => String::new(),
+            Self::Text(ref text) => text.clone(),
+            Self::Count(count) => format::count(count),
+            Self::Number(value) => format::number(value),
+            Self::Measured(value, uncertainty) => format::measured(value, uncertainty),
+            Self::Df(df) => format::df(df),
+            Self::PValue(p) => format::p_value(p),
+        })
+    }
+}

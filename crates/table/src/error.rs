@@ -1,0 +1,22 @@
+use crate::StrayCell;
+
+pub type Result<T> = std::result::Result<T, Error>;
+
+/// No message quotes a cell. Those that concern cells carry them apart, for the user's eyes only.
+#[derive(Clone, Debug, PartialEq, thiserror::Error)]
+pub enum Error {
+    #[error("Unknown column(s): {}. Available columns: {}", bracketed(.unknown), bracketed(.available))]
+    UnknownColumns { unknown: Vec<String>, available: Vec<String> },
+    #[error("Column '{column}' holds text, but numbers are needed here.")]
+    NotNumbers { column: String },
+    #[error("Column '{column}' holds numbers, but {} of its cells cannot be read as a number.", .cells.len())]
+    StrayText { column: String, cells: Vec<StrayCell> },
+    #[error("{cause}")]
+    BadFile { cause: String, quotation: Option<String>, fix: String },
+    #[error("{cause}")]
+    TooLarge { cause: String, fix: String },
+}
+
+fn bracketed(names: &[String]) -> String {
+    format!("[{}]", names.iter().map(|name| format!("'{name}'")).collect::<Vec<_>>().join(", "))
+}

@@ -1,0 +1,143 @@
+//! What a column is for, judged from its cells, with its name as a hint.
+
+use crate::Values;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// A measurement or a numeric setting, such as a dose.
+    Number,
+    Factor,
+    /// Names a row, a sample or a person.
+    Identifier,
+    FreeText,
+}
+
+const IDENTIFIER_WORDS: &[&str] = &[
+    "id",
+    "uid",
+    "identifier",
+    "barcode",
+    "accession",
+    "mrn",
+    "ssn",
+    "patient",
+    "participant",
+    "subject",
+    "donor",
+    "volunteer",
+    "person",
+    "surname",
+    "initials",
+    "email",
+    "phone",
+    "address",
+    "postcode",
+    "dob",
+    "birthdate",
+];
+const FREE_TEXT_WORDS: &[&str] =
+    &["note", "notes", "comment", "comments", "remark", "remarks", "description"];
+/// Things that people number 1, 2, 3 without meaning an amount.
+const LABEL_WORDS: &[&str] = &[
+    "animal",
+    "arm",
+    "batch",
+    "block",
+    "cage",
+    "cohort",
+    "condition",
+    "dish",
+    "experiment",
+    "flask",
+    "genotype",
+    "group",
+    "litter",
+    "lot",
+    "mouse",
+    "operator",
+    "plant",
+    "plate",
+    "plot",
+    "pot",
+    "rat",
+    "rep",
+    "replicate",
+    "run",
+    "sample",
+    "site",
+    "strain",
+    "tank",
+    "treatment",
+    "variety",
+    "well",
+];
+/// `patient_no` and `plate number` name the thing before them.
+const SUFFIX_WORDS: &[&str] = &["no", "nr", "num", "number", "code", "name"];
+/// Labels longer than this on average are sentences.
+const LONGEST_LABEL: usize = 40;
+
+impl Role {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Number => "number",
+            Self::Factor => "factor",
+            Self::Identifier => "identifier",
+            Self::FreeText => "free_text",
+        }
+    }
+
+    /// Whether the column's values are kept from a language model.
+    pub fn is_private(self) -> bool {
+        matches!(self, Self::Identifier | Self::FreeText)
+    }
+
+    pub(crate) fn infer(name: &str, values: &Values, missing: usize) -> Self {
+        let words = words(name);
+        let noun = words.iter().rev().find(|word| !SUFFIX_WORDS.contains(&word.as_str()));
+        let names = |list: &[&str]| noun.is_some_and(|noun| list.contains(&noun.as_str()));
+        // `treatment_id` is still a treatment, and its levels are what a question is about.
+        let names_a_treatment =
+            words.iter().any(|word| ["treatment", "group", "arm"].contains(&word.as_str()));
+        let names_a_person =
+            noun.is_none() || ["first", "last", "full"].iter().any(|word| words == [*word, "name"]);
+        let identifies = names(IDENTIFIER_WORDS) && !names_a_treatment;
+        match values {
+            Values::Mixed { .. } if identifies => Self::Identifier,
+            Values::Mixed { .. } => Self::Number,
+            Values::Numbers(numbers) => {
+                let whole = || numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0);
+                match () {
+                    _ if identifies && whole() => Self::Identifier,
+                    _ if (names(LABEL_WORDS) || names(&["id"])) && whole() => Self::Factor,
+                    _ => Self::Number,
+                }
+            }
+            Values::Text(cells) => {
+                let (levels, filled) = (cells.levels(), cells.codes().len() - missing);
+                let mostly_distinct = 2 * levels.len() > filled;
+                let length: usize = levels.iter().map(String::len).sum();
+                let spaces = || levels.iter().map(|level| level.matches(' ').count()).sum::<usize>();
+                match () {
+                    _ if names(FREE_TEXT_WORDS) || length > LONGEST_LABEL * levels.len() => Self::FreeText,
+                    _ if mostly_distinct && spaces() >= 2 * levels.len() => Self::FreeText,
+                    _ if mostly_distinct || identifies || names_a_person => Self::Identifier,
+                    _ => Self::Factor,
+                }
+            }
+        }
+    }
+}
+
+/// The words of a name in lower case, split at punctuation and at a capital that follows a small letter.
+pub fn words(name: &str) -> Vec<String> {
+    let mut spaced = String::new();
+    let mut previous = ' ';
+    for letter in name.chars() {
+        if letter.is_uppercase() && previous.is_lowercase() {
+            spaced.push(' ');
+        }
+        spaced.push(if letter.is_alphanumeric() { letter } else { ' ' });
+        previous = letter;
+    }
+    spaced.split_whitespace().map(str::to_lowercase).collect()
+}
