@@ -28,7 +28,7 @@ pub(crate) fn standard_order(levels: &[String]) -> Vec<usize> {
     order
 }
 
-fn control_rank(level: &str) -> Option<usize> {
+pub(crate) fn control_rank(level: &str) -> Option<usize> {
     // A trailing sign is part of the name: `WT+` is not plain wild type.
     let bare = level.trim_end_matches('.');
     if bare.ends_with(['-', '_']) {

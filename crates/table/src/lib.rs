@@ -4,11 +4,14 @@ mod column;
 mod error;
 mod factor;
 mod levels;
+pub mod r;
+mod read;
 mod role;
 mod table;
 
 pub use column::{Column, StrayCell, Values};
 pub use error::{Error, Result};
 pub use factor::{Factor, MISSING};
+pub use read::{Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, read};
 pub use role::{Role, words};
 pub use table::{Table, find_name};

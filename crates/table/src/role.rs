@@ -93,8 +93,8 @@ impl Role {
 
     pub(crate) fn infer(name: &str, values: &Values, missing: usize) -> Self {
         let words = words(name);
-        let noun = words.iter().rev().find(|word| !SUFFIX_WORDS.contains(&word.as_str()));
-        let names = |list: &[&str]| noun.is_some_and(|noun| list.contains(&noun.as_str()));
+        let noun = noun(&words);
+        let names = |list: &[&str]| noun.is_some_and(|noun| list.contains(&noun));
         // `treatment_id` is still a treatment, and its levels are what a question is about.
         let names_a_treatment =
             words.iter().any(|word| ["treatment", "group", "arm"].contains(&word.as_str()));
@@ -140,4 +140,19 @@ pub fn words(name: &str) -> Vec<String> {
         previous = letter;
     }
     spaced.split_whitespace().map(str::to_lowercase).collect()
+}
+
+/// Whether a column of this name labels single things, so that `1E5` or `1.10` in it is no amount.
+pub(crate) fn names_individuals(name: &str) -> bool {
+    const THINGS: &[&str] = &["animal", "clone", "gene", "mouse", "plot", "rat", "sample", "well"];
+    noun(&words(name)).is_some_and(|noun| IDENTIFIER_WORDS.contains(&noun) || THINGS.contains(&noun))
+}
+
+pub(crate) fn names_free_text(name: &str) -> bool {
+    noun(&words(name)).is_some_and(|noun| FREE_TEXT_WORDS.contains(&noun))
+}
+
+/// The word that says what a column holds.
+fn noun(words: &[String]) -> Option<&str> {
+    words.iter().rev().map(String::as_str).find(|word| !SUFFIX_WORDS.contains(word))
 }

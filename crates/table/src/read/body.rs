@@ -1,0 +1,301 @@
+//! Telling the rows below the header from everything else.
+
+use std::borrow::Cow;
+
+use super::{
+    cells::{is_number, is_reading, is_summary_label},
+    column::Builder,
+    header::{Header, is_fence},
+    labels::Dictionary,
+    layout::{Layout, Quirks, SkipReason, counted},
+    source::{Source, bad_file},
+    split::{Position, Record, Splitter},
+};
+use crate::{Result, role::names_free_text};
+
+pub(super) struct Body<'a> {
+    pub columns: Vec<Builder<'a>>,
+    pub layout: Layout,
+}
+
+impl<'a> Body<'a> {
+    /// `totals` is the number of a row that is known to close the table.
+    pub fn read(source: Source<'a>, header: &Header, totals: Option<usize>) -> Result<Self> {
+        let capacity =
+            source.most_rows(header.record.start.offset + header.record.raw.len(), header.names.len())?;
+        let pass = |columns| {
+            let body = Self { columns, layout: first_layout(source, header) };
+            let rereader = Splitter::new(source, Position::START);
+            Pass { source, header, body, rereader, held: Vec::new(), rows: 0, next_line: 0, capacity, totals }
+                .run()
+        };
+        let mut body = pass(header.names.iter().map(|name| Builder::new(name)).collect())?;
+        if body.columns.iter().any(Builder::must_be_read_again) {
+            let (mut kept, mut fresh) = (Vec::new(), Vec::new());
+            for column in body.columns {
+                let again = column.must_be_read_again();
+                fresh.push(if again { Builder::Labels(Dictionary::default()) } else { Builder::Abandoned });
+                kept.push((!again).then_some(column));
+            }
+            body = pass(fresh)?;
+            body.columns = kept.into_iter().zip(body.columns).map(|(old, new)| old.unwrap_or(new)).collect();
+        }
+        Ok(body)
+    }
+}
+
+fn first_layout(source: Source, header: &Header) -> Layout {
+    let record = &header.record;
+    let quirks = Quirks {
+        is_renamed: record.has_loose_quote || !record.cells.iter().eq(&header.names),
+        header_last_line: record.last_line,
+        header_width: header.names.len(),
+        is_padded: record.is_padded,
+        has_nul: source.text.contains('\0'),
+        has_doubled_returns: source.text.contains('\r') && source.text.contains("\r\r"),
+        ..Quirks::default()
+    };
+    let (delimiter, header_line) = (source.delimiter.map(char::from), record.start.line);
+    let mut layout = Layout { delimiter, decimal_mark: '.', header_line, quirks, ..Layout::default() };
+    if header_line > 1 {
+        layout.skip(1..=header_line - 1, SkipReason::AboveHeader);
+    }
+    layout
+}
+
+/// A record that is a row if a plain row follows it, and may otherwise be a footer.
+#[derive(Clone, Copy, PartialEq)]
+enum Doubt {
+    Empty,
+    /// Text in the first cell alone.
+    Remark,
+    /// Labelled like `Total`, in this column.
+    Summary(usize),
+}
+
+enum Kind {
+    Row,
+    Doubtful(Doubt),
+    Skipped(SkipReason),
+}
+
+struct Pass<'a, 'h> {
+    source: Source<'a>,
+    header: &'h Header<'h>,
+    body: Body<'a>,
+    rereader: Splitter<'a>,
+    held: Vec<(Position, Doubt)>,
+    rows: usize,
+    /// The line below the start of the last row.
+    next_line: usize,
+    capacity: usize,
+    totals: Option<usize>,
+}
+
+impl<'a> Pass<'a, '_> {
+    fn run(mut self) -> Result<Body<'a>> {
+        let (mut splitter, mut record) =
+            (Splitter::new(self.source, self.header.record.start), Record::default());
+        splitter.read(&mut record)?;
+        while splitter.read(&mut record)? {
+            match self.kind(&record) {
+                Kind::Skipped(reason) => self.body.layout.skip(record.start.line..=record.last_line, reason),
+                Kind::Doubtful(doubt) => self.held.push((record.start, doubt)),
+                Kind::Row => {
+                    if record.start.line != self.next_line {
+                        self.check_same_table(&record)?;
+                        self.release(self.held.len())?;
+                    }
+                    self.push(&record)?;
+                }
+            }
+        }
+        self.settle_footer()?;
+        if self.rows == 0 {
+            let cause = format!(
+                "There are column names on line {}, but no rows below them.",
+                self.header.record.start.line
+            );
+            return Err(bad_file(cause, "Export or copy the table again, with its rows."));
+        }
+        self.body.layout.skipped.sort_by_key(|skipped| *skipped.lines.start());
+        Ok(self.body)
+    }
+
+    #[inline]
+    fn kind(&self, record: &Record) -> Kind {
+        let (first, names) = (&*record.cells[0], &self.header.record.cells);
+        // Nearly every row shows at a glance that it is nothing else.
+        let is_plain = record.start.line == self.next_line
+            && record.cells.len() == names.len()
+            && matches!(first.as_bytes(), [b'$'..=b'z', ..])
+            && first.ends_with(|last: char| last.is_ascii_digit())
+            && record.cells.get(1).is_none_or(|second| !second.is_empty())
+            && first != names[0];
+        if is_plain { Kind::Row } else { self.kind_in_full(record) }
+    }
+
+    fn kind_in_full(&self, record: &Record) -> Kind {
+        let (header, width) = (self.header, self.header.names.len());
+        if record.is_blank() {
+            return Kind::Skipped(if record.raw.is_empty() { SkipReason::Blank } else { SkipReason::Empty });
+        }
+        if header.units_line == Some(record.start.line) {
+            return Kind::Skipped(SkipReason::Units);
+        }
+        let Some(first) = (0..record.cells.len()).find(|&column| !record.cell(column).is_empty()) else {
+            return Kind::Doubtful(Doubt::Empty);
+        };
+        let label = record.cell(first);
+        let is_prose = || label.starts_with("# ") && !record.filled().any(is_number);
+        let is_comment = label.starts_with('#') && first == 0 && (record.cells.len() < width || is_prose());
+        if is_comment || is_fence(record) {
+            Kind::Skipped(SkipReason::Comment)
+        } else if (width > 1 || header.is_numeric[0]) && record.filled().eq(header.record.filled()) {
+            Kind::Skipped(SkipReason::RepeatedHeader)
+        } else if is_summary_label(label) {
+            Kind::Doubtful(Doubt::Summary(first))
+        } else if width > 1 && first == 0 && record.filled().nth(1).is_none() && !is_reading(label) {
+            Kind::Doubtful(Doubt::Remark)
+        } else {
+            Kind::Row
+        }
+    }
+
+    /// Words over every column of numbers, after a gap, are the names of another table.
+    fn check_same_table(&self, record: &Record) -> Result<()> {
+        let numeric = || (0..self.header.names.len()).filter(|&column| self.header.is_numeric[column]);
+        let is_word = |column| !record.cell(column).is_empty() && !is_reading(record.cell(column));
+        let is_heading = numeric().next().is_some() && numeric().all(is_word) && self.is_new(record, 0);
+        if self.rows == 0 || self.header.names.len() == 1 || !is_heading {
+            return Ok(());
+        }
+        let line = record.start.line;
+        let fix =
+            "Keep one table in the file, with one line of column names, and delete whatever else is there.";
+        Err(self.source.fault(line, format!("A second table seems to start on line {line}."), fix))
+    }
+
+    /// Whether no earlier row has this cell in this column.
+    fn is_new(&self, record: &Record, column: usize) -> bool {
+        match self.body.columns.get(column) {
+            Some(Builder::Labels(dictionary)) => dictionary.code(record.cell(column)).is_none(),
+            _ => true,
+        }
+    }
+
+    fn reread(&mut self, position: Position) -> Result<Record<'a>> {
+        let mut record = Record::default();
+        self.rereader.position = position;
+        self.rereader.read(&mut record)?;
+        Ok(record)
+    }
+
+    /// Takes the first `count` held records as rows.
+    fn release(&mut self, count: usize) -> Result<()> {
+        for index in 0..count {
+            let mut record = self.reread(self.held[index].0)?;
+            if self.held[index].1 == Doubt::Empty {
+                record.cells.resize(record.cells.len().max(self.header.names.len()), Cow::Borrowed(""));
+            }
+            self.push(&record)?;
+        }
+        self.held.drain(..count);
+        Ok(())
+    }
+
+    /// Sorts the records that no plain row follows into last rows and footer.
+    fn settle_footer(&mut self) -> Result<()> {
+        let (mut rows, mut next_line) = (0, self.next_line);
+        let summaries = self.held.iter().filter(|(_, doubt)| matches!(doubt, Doubt::Summary(_))).count();
+        for index in 0..self.held.len() {
+            let (position, doubt) = self.held[index];
+            if doubt == Doubt::Empty {
+                continue;
+            }
+            let record = self.reread(position)?;
+            let is_apart = position.line > next_line && self.rows > 0;
+            let is_footer = match doubt {
+                Doubt::Summary(column) => {
+                    let lacks_labels = (0..self.header.names.len())
+                        .any(|other| !self.header.is_numeric[other] && record.cell(other).is_empty());
+                    let is_among_numbers = self.header.is_numeric.get(column) == Some(&true);
+                    let is_several = summaries > 1
+                        && self.held[index + 1..].iter().all(|&(other, _)| {
+                            !self.source.text[other.offset..].starts_with(record.cell(column))
+                        });
+                    self.is_new(&record, column)
+                        && self.rows > 0
+                        && (is_apart || lacks_labels || is_among_numbers || is_several)
+                }
+                _ => {
+                    let remark = record.cell(0);
+                    let is_prose =
+                        remark.contains(": ") || remark.starts_with('*') || remark.split(' ').count() > 3;
+                    self.is_new(&record, 0) && (is_apart || is_prose)
+                }
+            };
+            if is_footer {
+                break;
+            }
+            (rows, next_line) = (index + 1, record.last_line + 1);
+        }
+        self.release(rows)?;
+        for (position, doubt) in std::mem::take(&mut self.held) {
+            let reason = match doubt {
+                Doubt::Empty => SkipReason::Empty,
+                Doubt::Remark => SkipReason::Footnote,
+                Doubt::Summary(_) => SkipReason::Totals,
+            };
+            let last_line = self.reread(position)?.last_line;
+            self.body.layout.skip(position.line..=last_line, reason);
+        }
+        Ok(())
+    }
+
+    #[inline]
+    fn push(&mut self, record: &Record<'a>) -> Result<()> {
+        let Body { columns, layout } = &mut self.body;
+        if self.totals == Some(self.rows) {
+            layout.skip(record.start.line..=record.last_line, SkipReason::Totals);
+            return Ok(());
+        }
+        for (column, cell) in columns.iter_mut().zip(&record.cells) {
+            column.push(cell);
+        }
+        if record.cells.len() != columns.len() {
+            check_width(record, self.header, self.source)?;
+            columns.iter_mut().skip(record.cells.len()).for_each(|column| column.push(&Cow::Borrowed("")));
+        }
+        if self.rows == 0 {
+            columns.iter_mut().for_each(|column| column.reserve(self.capacity));
+        }
+        if record.start.line != self.next_line {
+            layout.jumps.push((self.rows, record.start.line));
+        }
+        layout.quirks.note(record, self.source.delimiter);
+        (self.rows, self.next_line) = (self.rows + 1, record.start.line + 1);
+        Ok(())
+    }
+}
+
+/// A row may have empty cells to spare, or stop short of its notes. Any other gap could be in any column.
+fn check_width(record: &Record, header: &Header, source: Source) -> Result<()> {
+    let (cells, width, line) = (record.cells.len(), header.names.len(), record.start.line);
+    let is_optional = |column: usize| header.is_unnamed[column] || names_free_text(&header.names[column]);
+    if (width..cells).all(|column| record.cell(column).is_empty()) && (cells..width).all(is_optional) {
+        return Ok(());
+    }
+    let cause = format!(
+        "Line {line} has {}, but line {} names {}.",
+        counted(cells, "cell"),
+        header.record.start.line,
+        counted(width, "column")
+    );
+    let fix = if cells < width {
+        "Give every row a cell for each column, empty where a value is missing, or delete the line."
+    } else {
+        "Name every column. Put quotation marks around a cell that holds the separator, as a decimal comma may."
+    };
+    Err(source.fault(line, cause, fix))
+}

@@ -1,0 +1,69 @@
+//! What a cell's text means.
+
+use std::borrow::Cow;
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::numeral::Numeral;
+
+/// Missing in any column. `None` and `Na` are levels.
+pub(super) const MISSING_WORDS: [&str; 5] = ["", "NA", "N/A", "n/a", "#N/A"];
+/// Missing among numbers, in any case. A dash is not: people write it for zero as often as for unknown.
+const MISSING_NUMBER_WORDS: [&str; 7] = ["na", "n/a", "n.a.", "nan", "<na>", "null", "."];
+/// What instruments and people write in place of a reading, in lower case and without full stops.
+const PLACEHOLDERS: &str = "- -- --- – — ? inf +inf -inf infinity -infinity nd n/d bdl blq bql lod loq lloq uloq \
+    tntc over overflow ovrflw undetermined undet";
+const SUMMARY_WORDS: [&str; 16] = [
+    "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "sd", "stdev", "sem", "se",
+    "cv", "min", "max", "count",
+];
+
+pub(super) fn is_missing(cell: &str) -> bool {
+    MISSING_WORDS.contains(&cell)
+}
+
+pub(super) fn is_missing_number(cell: &str) -> bool {
+    is_missing(cell) || MISSING_NUMBER_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+pub(super) fn is_number(cell: &str) -> bool {
+    Numeral::parse(cell.strip_suffix('%').unwrap_or(cell).trim_end()).is_some()
+}
+
+/// Stands where a reading would: `<0.05`, `ND`, `#DIV/0!`.
+pub(super) fn is_placeholder(cell: &str) -> bool {
+    let word = cell.to_lowercase().replace('.', "");
+    cell.starts_with(['<', '>', '≤', '≥'])
+        || (cell.starts_with('#') && cell.ends_with(['!', '?']))
+        || PLACEHOLDERS.split(' ').any(|placeholder| placeholder == word)
+}
+
+/// A number, or something that a column of numbers may hold in place of one.
+pub(super) fn is_reading(cell: &str) -> bool {
+    is_number(cell) || (!cell.is_empty() && is_missing_number(cell)) || is_placeholder(cell)
+}
+
+/// `Total`, `Grand total:`, `Mean`.
+pub(super) fn is_summary_label(cell: &str) -> bool {
+    let cell = cell.trim_end_matches(':');
+    let last = cell.rsplit(' ').next().unwrap_or(cell);
+    last.eq_ignore_ascii_case("total") || SUMMARY_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+}
+
+/// Without invisible padding and with accents composed, so that labels that look the same are the same.
+pub(super) fn tidy(cell: &str) -> Cow<'_, str> {
+    let is_padding =
+        |letter: char| letter.is_whitespace() || matches!(letter, '\0' | '\u{200b}' | '\u{feff}');
+    let cell = cell.trim_matches(is_padding);
+    if !cell.contains('\0') && (cell.is_ascii() || is_nfc(cell)) {
+        Cow::Borrowed(cell)
+    } else {
+        Cow::Owned(cell.nfc().filter(|&letter| letter != '\0').collect())
+    }
+}
+
+/// The same for labels that differ only in case, width, spacing or a closing full stop.
+pub(super) fn likeness(label: &str) -> String {
+    let letters = label.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace());
+    letters.flat_map(char::to_lowercase).collect()
+}

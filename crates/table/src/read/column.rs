@@ -1,0 +1,208 @@
+//! Gathering a column's cells, and giving it its type.
+
+use std::borrow::Cow;
+
+use rustc_hash::FxHashMap;
+
+use super::{
+    cells::{is_missing, is_missing_number, likeness, tidy},
+    header::Header,
+    labels::{Dictionary, Labels, Verdict},
+    layout::{Layout, Spelling, counted},
+    numbers::Numbers,
+    numeral::{Form, Mark, Numeral},
+    source::Source,
+};
+use crate::{Column, Factor, Result, StrayCell, Table, Values, role::names_individuals};
+
+/// With more levels than this a column holds names, which may well resemble each other.
+const MOST_COMPARED_LEVELS: usize = 2000;
+
+pub(super) enum Builder<'a> {
+    /// Every cell so far is a number or missing.
+    Numbers(Numbers),
+    Labels(Dictionary<'a>),
+    /// Text came after numbers, whose spelling is gone: the column must be read again as labels.
+    Abandoned,
+}
+
+impl<'a> Builder<'a> {
+    pub fn new(name: &str) -> Self {
+        if names_individuals(name) {
+            Self::Labels(Dictionary::default())
+        } else {
+            Self::Numbers(Numbers::default())
+        }
+    }
+
+    /// Makes room for all rows, once the first has shown what the column is likely to hold.
+    pub fn reserve(&mut self, rows: usize) {
+        match self {
+            Self::Numbers(numbers) => numbers.values.reserve_exact(rows),
+            Self::Labels(dictionary) => dictionary.codes.reserve_exact(rows),
+            Self::Abandoned => {}
+        }
+    }
+
+    #[inline]
+    pub fn push(&mut self, cell: &Cow<'a, str>) {
+        match self {
+            Self::Numbers(numbers) => match Numeral::parse(cell) {
+                Some(numeral) if numeral.form != Form::Code => numbers.push(numeral),
+                _ if matches!(&**cell, "" | "NA") => numbers.values.push(f64::NAN),
+                _ if numbers.values.is_empty() => {
+                    let mut dictionary = Dictionary::default();
+                    dictionary.push(cell);
+                    *self = Self::Labels(dictionary);
+                }
+                _ => *self = Self::Abandoned,
+            },
+            Self::Labels(dictionary) => dictionary.push(cell),
+            Self::Abandoned => {}
+        }
+    }
+
+    pub fn must_be_read_again(&self) -> bool {
+        match self {
+            Self::Numbers(numbers) => numbers.proves(Mark::Point) && numbers.proves(Mark::Comma),
+            Self::Labels(_) => false,
+            Self::Abandoned => true,
+        }
+    }
+}
+
+/// A column whose type is known, but not yet its decimal mark.
+enum Draft {
+    /// With `codes`, there is a number for each distinct cell, not for each row.
+    Numbers {
+        numbers: Numbers,
+        codes: Option<Vec<u32>>,
+        needs_cleaning: bool,
+    },
+    Done(Values, Spelling),
+}
+
+pub(super) fn finish_all(
+    builders: Vec<Builder>,
+    header: &Header,
+    source: Source,
+    layout: &mut Layout,
+    notes: &mut Vec<String>,
+) -> Result<Table> {
+    let drafts = builders.into_iter().zip(&header.names).map(|(builder, name)| match builder {
+        Builder::Numbers(numbers) => Draft::Numbers { numbers, codes: None, needs_cleaning: false },
+        Builder::Labels(dictionary) => draft(dictionary.into_labels(), name, layout, notes),
+        Builder::Abandoned => unreachable!("abandoned columns are read again"),
+    });
+    let drafts: Vec<Draft> = drafts.collect();
+    let is_proven = |mark| {
+        drafts.iter().any(|draft| matches!(draft, Draft::Numbers { numbers, .. } if numbers.proves(mark)))
+    };
+    let proven =
+        [Mark::Point, Mark::Comma].into_iter().find(|&mark| is_proven(mark) && !is_proven(mark.other()));
+
+    let mut columns = Vec::new();
+    for (place, (draft, name)) in drafts.into_iter().zip(&header.names).enumerate() {
+        let (values, spelling) = match draft {
+            Draft::Done(values, spelling) => (values, spelling),
+            Draft::Numbers { mut numbers, codes, needs_cleaning } => {
+                let mark = numbers.decimal_mark(proven, source.delimiter).map_err(|place| {
+                    let row =
+                        codes.iter().flatten().position(|&code| code as usize == place).unwrap_or(place);
+                    ambiguous_mark(source, name, layout.line_of(row))
+                })?;
+                mark.inspect(|&mark| numbers.settle(mark));
+                let spelling =
+                    Spelling::Numbers { mark, needs_cleaning: needs_cleaning || numbers.is_typeset };
+                let values = match codes {
+                    Some(codes) => codes.iter().map(|&code| numbers.values[code as usize]).collect(),
+                    None => numbers.values,
+                };
+                (Values::Numbers(values), spelling)
+            }
+        };
+        let column = Column::new(name, values);
+        if header.is_unnamed[place] {
+            if column.missing() == column.len() {
+                notes.push(format!("Column {} has no name and no values, and was left out.", place + 1));
+                continue;
+            }
+            notes.push(format!("Column {} has no name, and is called '{name}'.", place + 1));
+        }
+        layout.columns.push((place, spelling));
+        columns.push(column);
+    }
+    if layout.columns.iter().any(|(_, spelling)| spelling.mark() == Some(Mark::Comma)) {
+        layout.decimal_mark = ',';
+        notes.push("Numbers were read with a decimal comma: 1,5 is one and a half.".into());
+    }
+    Ok(Table::new(columns))
+}
+
+fn draft(labels: Labels, name: &str, layout: &Layout, notes: &mut Vec<String>) -> Draft {
+    let verdict = labels.judge(names_individuals(name));
+    let among_numbers = matches!(verdict, Verdict::Numbers { .. } | Verdict::Mixed(_));
+    let is_worded_gap = |cell: &str| {
+        !matches!(cell, "" | "NA") && if among_numbers { is_missing_number(cell) } else { is_missing(cell) }
+    };
+    let gap = labels.cells.iter().map(|cell| tidy(cell)).find(|cell| is_worded_gap(cell));
+    notes.extend(gap.map(|word| format!("In column '{name}', cells such as '{word}' count as missing.")));
+    match verdict {
+        Verdict::Numbers { distinct, is_percent } => {
+            if is_percent {
+                notes.push(format!("Column '{name}' is in percent: 12% was read as 12."));
+            }
+            let is_plain = |cell: &Cow<str>| matches!(&**cell, "" | "NA") || Numeral::parse(cell).is_some();
+            let needs_cleaning = !labels.cells.iter().all(is_plain);
+            Draft::Numbers { numbers: distinct, codes: Some(labels.codes), needs_cleaning }
+        }
+        Verdict::Mixed(is_stray) => {
+            let rows = labels.codes.iter().enumerate().filter(|&(_, &code)| is_stray[code as usize]);
+            let stray = |(row, &code): (usize, &u32)| StrayCell {
+                row,
+                text: tidy(&labels.cells[code as usize]).into(),
+            };
+            let strays: Vec<StrayCell> = rows.map(stray).collect();
+            notes.push(format!(
+                "Column '{name}' holds numbers, and {} that cannot be read as one, first on line {}.",
+                counted(strays.len(), "cell"),
+                layout.line_of(strays[0].row)
+            ));
+            let (cells, changes) = labels.into_factor(true);
+            Draft::Done(Values::Mixed { cells, strays }, Spelling::Text { changes })
+        }
+        Verdict::Text | Verdict::Codes => {
+            if matches!(verdict, Verdict::Codes) {
+                notes.push(format!("Column '{name}' was kept as text: as numbers, its codes would change."));
+            }
+            let (cells, changes) = labels.into_factor(false);
+            notes.extend(look_alikes(&cells).map(|rows| {
+                let [first, second] = rows.map(|row| layout.line_of(row));
+                format!(
+                    "In column '{name}', lines {first} and {second} differ only in capitals, spacing or \
+                    punctuation, and count as two levels. If they are one, spell them alike in the file."
+                )
+            }));
+            Draft::Done(Values::Text(cells), Spelling::Text { changes })
+        }
+    }
+}
+
+/// The first rows of two levels that may be one. They stay apart, since `Aa` and `aa` are two genotypes.
+fn look_alikes(cells: &Factor) -> Option<[usize; 2]> {
+    let mut seen = FxHashMap::default();
+    let mut levels = cells.levels().iter().zip(0..).filter(|_| cells.n_levels() <= MOST_COMPARED_LEVELS);
+    let pair = levels.find_map(|(level, code)| Some([seen.insert(likeness(level), code)?, code]))?;
+    let [a, b] = pair.map(|level| cells.codes().iter().position(|&code| code == level));
+    Some([a.min(b)?, a.max(b)?])
+}
+
+fn ambiguous_mark(source: Source, name: &str, line: usize) -> crate::Error {
+    let cause = format!(
+        "In column '{name}', the mark in the number on line {line} could be a decimal mark or a thousands \
+        separator, and nothing in the file says which."
+    );
+    let fix =
+        "Save the numbers without thousands separators. If they are decimals, show a fourth decimal place.";
+    source.fault(line, cause, fix)
+}

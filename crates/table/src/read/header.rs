@@ -1,0 +1,258 @@
+//! Finding the column names among the first lines.
+
+use std::cmp::Reverse;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    cells::{is_number, is_reading, tidy},
+    delimiter::declared,
+    source::{MAX_COLUMNS, Source, bad_file, too_large},
+    split::{Record, sample},
+};
+use crate::Result;
+
+const NAME_THE_COLUMNS: &str = "Put one line of column names directly above the data.";
+const UNITS: &str = "- % s sec ms min h hr hrs hours d day days wk weeks months y yr years g kg mg ug µg μg ng pg \
+    l ml ul µl μl m cm mm um µm μm nm pm mol mmol umol µmol nmol au a.u. rfu rlu od cfu cpm count counts n \
+    °c c k v mv hz pa kpa mmhg bpm rpm ppm kda bp unit units";
+
+pub(super) struct Header<'a> {
+    pub record: Record<'a>,
+    /// Distinct, and none empty.
+    pub names: Vec<String>,
+    pub is_unnamed: Vec<bool>,
+    /// Whether the first rows hold mostly numbers in each column.
+    pub is_numeric: Vec<bool>,
+    /// The line of a row of units.
+    pub units_line: Option<usize>,
+    pub notes: Vec<String>,
+}
+
+impl<'a> Header<'a> {
+    pub fn find(source: Source<'a>) -> Result<Self> {
+        let mut records = sample(source)?;
+        let widest = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
+        if widest > MAX_COLUMNS {
+            return Err(too_large("columns", widest, MAX_COLUMNS));
+        }
+        let declares = |record: &Record| record.start.line == 1 && declared(source.text).is_some();
+        records.retain(|record| record.filled().next().is_some() && !is_fence(record) && !declares(record));
+        if records.is_empty() {
+            return Err(bad_file(
+                "The file is empty.",
+                "Export or copy the table again, with its column names.",
+            ));
+        }
+        let shape = Shape::of(&records, widest);
+        let index = shape.header_index(&records);
+        let (record, below) = (&records[index], &records[index + 1..]);
+        let line = record.start.line;
+        let mut notes = Vec::new();
+        if shape.is_data(record) {
+            if !has_numbers_for_names(record, below) {
+                let cause = format!("The table has no column names: it starts with data, on line {line}.");
+                return Err(source.fault(line, cause, NAME_THE_COLUMNS));
+            }
+            notes.push(format!("The numbers on line {line} were taken as column names."));
+        }
+        let units = below.first().filter(|next| shape.is_units(next, &below[1..]));
+        if let Some(next) =
+            below.first().filter(|next| units.is_none() && shape.is_second_header(next, record, &below[1..]))
+        {
+            let cause = format!("Lines {line} and {} both look like column names.", next.start.line);
+            return Err(source.fault(next.start.line, cause, NAME_THE_COLUMNS));
+        }
+        let above =
+            index.checked_sub(1).map(|above| &records[above]).filter(|above| above.last_line + 1 == line);
+        let (names, is_unnamed) = names(record, above, &mut notes);
+        let units_line = units.map(|units| units.start.line);
+        Ok(Self {
+            record: record.clone(),
+            names,
+            is_unnamed,
+            is_numeric: shape.is_numeric,
+            units_line,
+            notes,
+        })
+    }
+}
+
+/// The fence around a table that was copied from a chat.
+pub(super) fn is_fence(record: &Record) -> bool {
+    record.cells.len() == 1 && record.raw.starts_with("```")
+}
+
+/// What the rows look like, judged by the last of the sample, which are clear of any title.
+struct Shape {
+    is_numeric: Vec<bool>,
+    /// The usual number of cells in a row, and of those that are filled.
+    width: usize,
+    filled: usize,
+}
+
+impl Shape {
+    fn of(records: &[Record], widest: usize) -> Self {
+        let rows = &records[records.len() - records.len().div_ceil(2).min(40)..];
+        let is_numeric = (0..widest).map(|column| {
+            let cells = || rows.iter().map(|row| row.cell(column)).filter(|cell| !cell.is_empty());
+            cells().any(is_number) && 2 * cells().filter(|cell| is_reading(cell)).count() >= cells().count()
+        });
+        let upper_quartile = |size: fn(&Record) -> usize| {
+            let mut sizes: Vec<usize> = rows.iter().map(size).collect();
+            sizes.sort_unstable();
+            sizes[3 * sizes.len() / 4]
+        };
+        let (width, filled) =
+            (upper_quartile(|row| row.cells.len()), upper_quartile(|row| row.filled().count()));
+        Self { is_numeric: is_numeric.collect(), width, filled }
+    }
+
+    /// The record's cells in the columns of numbers, or in the others.
+    fn cells<'r>(&'r self, record: &'r Record, numeric: bool) -> impl Iterator<Item = &'r str> {
+        (0..self.width)
+            .filter(move |&column| self.is_numeric[column] == numeric)
+            .map(|column| record.cell(column))
+    }
+
+    fn is_wide(&self, record: &Record) -> bool {
+        2 * record.filled().count() > self.filled
+    }
+
+    fn is_data(&self, record: &Record) -> bool {
+        let filled = || self.cells(record, true).filter(|cell| !cell.is_empty());
+        self.is_wide(record)
+            && filled().any(is_number)
+            && 2 * filled().filter(|cell| is_reading(cell)).count() > filled().count()
+    }
+
+    /// The record above the data that names the most columns.
+    fn header_index(&self, records: &[Record]) -> usize {
+        let has_numbers = self.is_numeric.contains(&true);
+        let is_whole = |record: &Record| record.cells.len() >= self.width;
+        // `Temperature,37` above a wider table is no row of it.
+        let is_row = |record: &Record| self.is_data(record) && is_whole(record);
+        let first_row = records.iter().position(is_row).filter(|_| has_numbers);
+        let is_full =
+            |record: &Record| record.filled().count() >= self.filled && !record.raw.starts_with('#');
+        let end = first_row.or_else(|| Some(records.iter().position(is_full)? + 1)).unwrap_or(records.len());
+        let rows = &records[end..];
+        let mut paragraph = 0;
+        let ranks = records[..end].iter().enumerate().map(|(index, record)| {
+            paragraph += usize::from(index > 0 && records[index - 1].last_line + 1 < record.start.line);
+            let is_name = |&column: &usize| {
+                let cell = record.cell(column);
+                // R and pandas leave the first name empty.
+                let is_corner = column == 0 && !record.cell(1).is_empty();
+                if cell.is_empty() { is_corner } else { !is_reading(cell) && !recurs(record, column, rows) }
+            };
+            let named = (0..self.width).filter(is_name).count();
+            let is_remark = record.raw.starts_with('#') || record.cell(0).ends_with(':');
+            let is_plausible = !self.is_units(record, rows) || index == 0;
+            (is_plausible, named, record.cells.len() == self.width, !is_remark, paragraph, Reverse(index))
+        });
+        match ranks.max() {
+            // A lone title does not name a table of several columns.
+            Some((_, named, .., Reverse(index))) if named > 1 || self.filled < 3 || rows.is_empty() => index,
+            _ => end.min(records.len() - 1),
+        }
+    }
+
+    fn is_units(&self, record: &Record, rows: &[Record]) -> bool {
+        let is_unit = |cell: &str| {
+            let lower = cell.to_lowercase();
+            let is_known = |word: &str| UNITS.split(' ').any(|unit| unit == word);
+            let is_bracketed = cell.starts_with(['(', '[']) && cell.ends_with([')', ']']);
+            is_bracketed || is_known(&lower) || (!is_reading(cell) && lower.split(['/', ' ']).any(is_known))
+        };
+        let is_rule = record.filled().all(|cell| cell.bytes().all(|byte| b"-=:".contains(&byte)));
+        let has_no_labels = (0..self.width).filter(|&column| !self.is_numeric[column]).all(|column| {
+            let cell = record.cell(column);
+            cell.is_empty()
+                || (is_unit(cell) && !recurs(record, column, rows) && (cell.len() > 1 || cell == "-"))
+        });
+        let units = || self.cells(record, true).filter(|cell| !cell.is_empty());
+        let has_units = units().any(is_unit) && !units().any(|cell| is_number(cell.trim_matches(['(', ')'])));
+        is_rule || (has_no_labels && has_units)
+    }
+
+    /// Words over every column of numbers, and no label that the rows use.
+    fn is_second_header(&self, record: &Record, header: &Record, rows: &[Record]) -> bool {
+        let words = || self.cells(record, true);
+        let is_new = |column| !record.cell(column).is_empty() && !recurs(record, column, rows);
+        let others_recur = |column| {
+            self.is_numeric[column]
+                || rows.iter().any(|row| {
+                    row.cell(column) == rows[0].cell(column) && row.start.line > rows[0].start.line
+                })
+        };
+        self.width > 1
+            && record.cells != header.cells
+            && words().next().is_some()
+            && words().all(|cell| !is_reading(cell))
+            && (0..self.width).all(is_new)
+            && (words().count() > 1 || (0..self.width).all(others_recur))
+    }
+}
+
+/// Whether a cell comes again further down its column, other than in a copy of the whole record.
+fn recurs(record: &Record, column: usize, rows: &[Record]) -> bool {
+    rows.iter().any(|row| row.cell(column) == record.cell(column) && row.cells != record.cells)
+}
+
+/// Whether a record such as `subject,0,24,48` heads columns of times or doses: a word unlike the labels
+/// below it, then whole steps in one direction.
+fn has_numbers_for_names(record: &Record, rows: &[Record]) -> bool {
+    let steps: Vec<f64> = record.filled().filter_map(|cell| cell.replace(',', ".").parse().ok()).collect();
+    let is_series = steps.is_sorted_by(|a, b| a < b) || steps.is_sorted_by(|a, b| a > b);
+    let corner = record.cell(0);
+    let has_digit = |cell: &str| cell.bytes().any(|byte| byte.is_ascii_digit());
+    let labels_differ = rows.iter().all(|row| has_digit(row.cell(0))) || steps.len() > 3;
+    steps.len() > 1
+        && is_series
+        && !has_digit(corner)
+        && !recurs(record, 0, rows)
+        && labels_differ
+        && !rows.is_empty()
+}
+
+/// Distinct names, and which of them are made up. Repeated names take the group name above them, as in
+/// `Control rep1`, or else a number.
+fn names(record: &Record, above: Option<&Record>, notes: &mut Vec<String>) -> (Vec<String>, Vec<bool>) {
+    let one_line = |cell: &str| tidy(cell).split(['\n', '\t']).map(str::trim).collect::<Vec<_>>().join(" ");
+    let mut names: Vec<String> = record.cells.iter().map(|cell| one_line(cell)).collect();
+    if let Some(bare) = names[0].strip_prefix("# ").filter(|bare| !bare.starts_with("of ")) {
+        names[0] = bare.into();
+    }
+    let is_unnamed: Vec<bool> = names.iter().map(String::is_empty).collect();
+    let mut uses = FxHashMap::<String, usize>::default();
+    names.iter().filter(|name| !name.is_empty()).for_each(|name| *uses.entry(name.clone()).or_default() += 1);
+    let groups = above.filter(|above| above.cells.len() == names.len() && above.filled().count() > 1);
+    let (mut given, mut group, mut renamed) = (FxHashSet::default(), "", Vec::new());
+    let mut suffixes = FxHashMap::<String, usize>::default();
+    for (column, name) in names.iter_mut().enumerate() {
+        group = groups.map(|groups| groups.cell(column)).filter(|cell| !cell.is_empty()).unwrap_or(group);
+        let stem = match uses.get(name) {
+            None => format!("column_{}", column + 1),
+            Some(2..) if !group.is_empty() => format!("{} {name}", one_line(group)),
+            Some(_) => name.clone(),
+        };
+        let mut unique = stem.clone();
+        while given.contains(&unique) || (unique != *name && uses.contains_key(&unique)) {
+            let suffix = suffixes.entry(stem.clone()).or_insert(1);
+            *suffix += 1;
+            unique = format!("{stem}_{suffix}");
+        }
+        if unique != *name && !name.is_empty() {
+            renamed.push(format!("column {} is '{unique}'", column + 1));
+        }
+        given.insert(unique.clone());
+        *name = unique;
+    }
+    if !renamed.is_empty() {
+        let more = if renamed.len() > 8 { ", and so on" } else { "" };
+        renamed.truncate(8);
+        notes.push(format!("Some columns share a name, so {}{more}.", renamed.join(", ")));
+    }
+    (names, is_unnamed)
+}

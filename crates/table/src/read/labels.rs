@@ -1,0 +1,167 @@
+//! A column kept as its distinct cells, and whether those are text, numbers, or numbers with strays.
+
+use std::borrow::Cow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    cells::{is_missing, is_missing_number, is_placeholder, tidy},
+    numbers::Numbers,
+    numeral::{Form, Mark, Numeral},
+};
+use crate::{Factor, MISSING, factor::encode, levels::control_rank};
+
+#[derive(Default)]
+pub(super) struct Dictionary<'a> {
+    pub codes: Vec<u32>,
+    /// Cells of up to seven bytes, packed with their length, which spares comparing strings.
+    short: FxHashMap<u64, u32>,
+    long: FxHashMap<Cow<'a, str>, u32>,
+    cells: Vec<Cow<'a, str>>,
+}
+
+impl<'a> Dictionary<'a> {
+    #[inline]
+    #[expect(clippy::ptr_arg, reason = "a borrowed cell is kept without a copy")]
+    pub fn push(&mut self, cell: &Cow<'a, str>) {
+        let code = self.code(cell).unwrap_or_else(|| {
+            let code = self.cells.len() as u32;
+            match packed(cell) {
+                Some(key) => self.short.insert(key, code),
+                None => self.long.insert(cell.clone(), code),
+            };
+            self.cells.push(cell.clone());
+            code
+        });
+        self.codes.push(code);
+    }
+
+    #[inline]
+    pub fn code(&self, cell: &str) -> Option<u32> {
+        packed(cell).map_or_else(|| self.long.get(cell), |key| self.short.get(&key)).copied()
+    }
+
+    pub fn into_labels(self) -> Labels<'a> {
+        let mut counts = vec![0; self.cells.len()];
+        for &code in &self.codes {
+            counts[code as usize] += 1;
+        }
+        Labels { codes: self.codes, cells: self.cells, counts }
+    }
+}
+
+#[inline]
+fn packed(cell: &str) -> Option<u64> {
+    (cell.len() < 8).then(|| cell.bytes().fold(1, |key, byte| key << 8 | u64::from(byte)))
+}
+
+pub(super) struct Labels<'a> {
+    pub codes: Vec<u32>,
+    /// Distinct as typed, in order of first appearance.
+    pub cells: Vec<Cow<'a, str>>,
+    counts: Vec<usize>,
+}
+
+pub(super) enum Verdict {
+    Text,
+    /// Numerals that are names, and would lose something as numbers.
+    Codes,
+    /// One value for each distinct cell.
+    Numbers {
+        distinct: Numbers,
+        is_percent: bool,
+    },
+    /// Whether each distinct cell is a stray.
+    Mixed(Vec<bool>),
+}
+
+impl Labels<'_> {
+    pub fn judge(&self, names_individuals: bool) -> Verdict {
+        let cells: Vec<Cow<str>> = self.cells.iter().map(|cell| tidy(cell)).collect();
+        let rows_where = |test: &dyn Fn(usize) -> bool| -> usize {
+            (0..cells.len()).filter(|&index| test(index)).map(|index| self.counts[index]).sum()
+        };
+        // In a column of percentages, a bare `0.5` could mean a half or half a percent.
+        let percents = rows_where(&|index| percentage(&cells[index]).is_some());
+        let is_percent =
+            percents > 0 && percents > rows_where(&|index| Numeral::parse(&cells[index]).is_some());
+        let parse = |cell: &Cow<str>| if is_percent { percentage(cell) } else { Numeral::parse(cell) };
+        let mut numerals: Vec<Option<Numeral>> = cells.iter().map(parse).collect();
+        let has_form = |numerals: &[Option<Numeral>], index: usize, form| {
+            numerals[index].is_some_and(|n| n.form == form)
+        };
+        let [points, commas] = [Mark::Point, Mark::Comma]
+            .map(|mark| rows_where(&|index| has_form(&numerals, index, Form::Sure(mark))));
+        let rarer = Form::Sure(if commas > points { Mark::Point } else { Mark::Comma });
+        numerals.iter_mut().for_each(|numeral| *numeral = numeral.filter(|numeral| numeral.form != rarer));
+
+        let is_stray = |index: usize| numerals[index].is_none() && !is_missing_number(&cells[index]);
+        let strays = || (0..cells.len()).filter(|&index| is_stray(index));
+        let numbers = rows_where(&|index| numerals[index].is_some());
+        if numbers == 0 && strays().next().is_some() {
+            return Verdict::Text;
+        }
+        let has_decimals = numerals.iter().flatten().any(|numeral| numeral.value.fract() != 0.0);
+        let has_codes = !has_decimals && (0..cells.len()).any(|index| has_form(&numerals, index, Form::Code));
+        let has_wells = (names_individuals || strays().any(|index| is_well(&cells[index])))
+            && (0..cells.len()).any(|index| numerals[index].is_some() && is_well(&cells[index]));
+        if has_codes || has_wells || (names_individuals && has_decimals && has_twins(&numerals)) {
+            return Verdict::Codes;
+        }
+        if strays().next().is_none() {
+            let mut distinct = Numbers::default();
+            for numeral in numerals {
+                distinct.push(numeral.unwrap_or(Numeral {
+                    value: f64::NAN,
+                    form: Form::Whole,
+                    is_typeset: false,
+                }));
+            }
+            return Verdict::Numbers { distinct, is_percent };
+        }
+        // `vehicle, 1, 10, 100` are the levels of a treatment.
+        let has_control = strays().any(|index| control_rank(&cells[index]).is_some());
+        let is_word = |index: usize| is_stray(index) && !is_placeholder(&cells[index]);
+        if has_control || rows_where(&is_word) >= numbers {
+            return Verdict::Text;
+        }
+        Verdict::Mixed((0..cells.len()).map(is_stray).collect())
+    }
+
+    /// The factor of tidied labels, and each cell whose label differs from it. An empty label is missing.
+    pub fn into_factor(mut self, among_numbers: bool) -> (Factor, Vec<(String, String)>) {
+        let is_absent = if among_numbers { is_missing_number } else { is_missing };
+        let labels: Vec<_> =
+            self.cells.iter().map(|cell| Some(tidy(cell)).filter(|label| !is_absent(label))).collect();
+        let pairs =
+            self.cells.iter().zip(&labels).map(|(cell, label)| (&**cell, label.as_deref().unwrap_or("")));
+        let changes: Vec<_> = pairs
+            .filter(|(cell, label)| cell != label || cell.is_empty())
+            .map(|(cell, label)| (cell.into(), label.into()))
+            .collect();
+        if changes.is_empty() {
+            return (Factor::new(self.codes, self.cells.into_iter().map(Cow::into_owned).collect()), changes);
+        }
+        let (recoded, levels) = encode(labels.into_iter());
+        for code in &mut self.codes {
+            *code = recoded.get(*code as usize).copied().unwrap_or(MISSING);
+        }
+        (Factor::new(self.codes, levels.into_iter().map(Cow::into_owned).collect()), changes)
+    }
+}
+
+fn percentage(cell: &str) -> Option<Numeral> {
+    Numeral::parse(cell.strip_suffix('%')?.trim_end())
+}
+
+/// Like `1A5`, `1E5` or `2310009E13`: digits, one letter, digits.
+fn is_well(cell: &str) -> bool {
+    let middle = cell.trim_matches(|letter: char| letter.is_ascii_digit());
+    matches!(middle.as_bytes(), [letter] if letter.is_ascii_alphabetic()) && !cell.ends_with(middle)
+}
+
+/// Whether two spellings, such as `1.1` and `1.10`, have one value.
+fn has_twins(numerals: &[Option<Numeral>]) -> bool {
+    let mut seen = FxHashSet::default();
+    !numerals.iter().flatten().all(|numeral| seen.insert(numeral.value.to_bits()))
+}

@@ -1,0 +1,140 @@
+//! How a file was read.
+
+use std::ops::RangeInclusive;
+
+use super::{numeral::Mark, split::Record};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Layout {
+    /// The encoding that a byte-order mark named. Without one the text is UTF-8.
+    pub encoding: Option<&'static str>,
+    /// `None` for a single column.
+    pub delimiter: Option<char>,
+    pub decimal_mark: char,
+    /// Lines are counted from one.
+    pub header_line: usize,
+    /// The lines that are neither the header nor a row, in order.
+    pub skipped: Vec<Skipped>,
+    /// Each row that does not start one line below the last, and its line.
+    pub(super) jumps: Vec<(usize, usize)>,
+    /// Each column's place in the file, and how it is written there.
+    pub(super) columns: Vec<(usize, Spelling)>,
+    pub(super) quirks: Quirks,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Skipped {
+    pub lines: RangeInclusive<usize>,
+    pub reason: SkipReason,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum SkipReason {
+    AboveHeader,
+    Units,
+    Comment,
+    RepeatedHeader,
+    Totals,
+    Footnote,
+    /// A line with nothing on it.
+    Blank,
+    /// A line of spaces, or empty cells below the last row.
+    Empty,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Spelling {
+    /// `needs_cleaning` if cells hold more than a sign, digits, the mark and an exponent.
+    Numbers { mark: Option<Mark>, needs_cleaning: bool },
+    /// Each cell that differs from its label, with that label, which is empty for a missing cell.
+    Text { changes: Vec<(String, String)> },
+}
+
+impl Spelling {
+    pub fn mark(&self) -> Option<Mark> {
+        if let Self::Numbers { mark, .. } = self { *mark } else { None }
+    }
+}
+
+/// What another program has to be told, to read the same table.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) struct Quirks {
+    /// The header's cells are not simply the columns' names.
+    pub is_renamed: bool,
+    pub header_last_line: usize,
+    pub header_width: usize,
+    /// The most cells in a row.
+    pub widest: usize,
+    pub is_padded: bool,
+    pub has_nul: bool,
+    pub has_doubled_returns: bool,
+    /// Rows that are not standard CSV, and the same in standard form.
+    pub rewritten: Vec<(RangeInclusive<usize>, String)>,
+}
+
+impl Quirks {
+    #[inline]
+    pub fn note(&mut self, row: &Record, delimiter: Option<u8>) {
+        self.widest = self.widest.max(row.cells.len());
+        self.is_padded |= row.is_padded;
+        if row.has_loose_quote || matches!(&row.cells[..], [only] if only.is_empty()) {
+            let quoted = |cell: &str| {
+                if cell.is_empty() { "NA".into() } else { format!("\"{}\"", cell.replace('"', "\"\"")) }
+            };
+            let cells: Vec<String> = row.cells.iter().map(|cell| quoted(cell)).collect();
+            let delimiter = char::from(delimiter.unwrap_or(b',')).to_string();
+            self.rewritten.push((row.start.line..=row.last_line, cells.join(&delimiter)));
+        }
+    }
+}
+
+impl Layout {
+    /// The line of the file on which row number `row`, counted from zero, starts.
+    pub fn line_of(&self, row: usize) -> usize {
+        let earlier = &self.jumps[..self.jumps.partition_point(|&(start, _)| start <= row)];
+        earlier.last().map_or(0, |&(start, line)| line + (row - start))
+    }
+
+    pub(super) fn skip(&mut self, lines: RangeInclusive<usize>, reason: SkipReason) {
+        match self.skipped.last_mut() {
+            Some(last) if last.reason == reason && last.lines.end() + 1 == *lines.start() => {
+                last.lines = *last.lines.start()..=*lines.end();
+            }
+            _ => self.skipped.push(Skipped { lines, reason }),
+        }
+    }
+
+    pub(super) fn notes_on_lines(&self) -> Vec<String> {
+        use SkipReason::*;
+        const MOST_LISTED: usize = 5;
+        let kinds: [(&[SkipReason], &str); 7] = [
+            (&[AboveHeader], "above the column names"),
+            (&[Units], "as units"),
+            (&[Comment], "as comments"),
+            (&[RepeatedHeader], "as repeats of the column names"),
+            (&[Totals], "as totals or other summaries"),
+            (&[Footnote], "as notes below the table"),
+            (&[Blank, Empty], "as empty"),
+        ];
+        let notes = kinds.into_iter().filter_map(|(reasons, why)| {
+            let spans = self.skipped.iter().filter(|skipped| reasons.contains(&skipped.reason));
+            let spans = spans.map(|skipped| (*skipped.lines.start(), *skipped.lines.end()));
+            let total: usize = spans.clone().map(|(first, last)| last - first + 1).sum();
+            let name =
+                |(first, last)| if first == last { format!("{first}") } else { format!("{first} to {last}") };
+            let listed: Vec<String> = spans.clone().take(MOST_LISTED).map(name).collect();
+            let more = if spans.count() > MOST_LISTED {
+                format!(" and more, {total} in all")
+            } else {
+                String::new()
+            };
+            let noun = if total == 1 { "line" } else { "lines" };
+            (total > 0).then(|| format!("Set aside {why}: {noun} {}{more}.", listed.join(", ")))
+        });
+        notes.collect()
+    }
+}
+
+pub(super) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
