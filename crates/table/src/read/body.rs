@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use super::{
-    cells::{is_number, is_reading, is_summary_label},
+    cells::{is_number, is_reading, summary},
     column::Builder,
     header::{Header, is_fence},
     labels::Dictionary,
@@ -13,13 +13,16 @@ use super::{
 };
 use crate::{Result, role::names_free_text};
 
+/// In filled lines.
+const LONGEST_FOOTER: usize = 50;
+
 pub(super) struct Body<'a> {
     pub columns: Vec<Builder<'a>>,
     pub layout: Layout,
 }
 
 impl<'a> Body<'a> {
-    /// `totals` is the number of a row that is known to close the table.
+    /// From row number `totals` on, the rows are known to be totals.
     pub fn read(source: Source<'a>, header: &Header, totals: Option<usize>) -> Result<Self> {
         let capacity =
             source.most_rows(header.record.start.offset + header.record.raw.len(), header.names.len())?;
@@ -153,7 +156,7 @@ impl<'a> Pass<'a, '_> {
             Kind::Skipped(SkipReason::Comment)
         } else if (width > 1 || header.is_numeric[0]) && record.filled().eq(header.record.filled()) {
             Kind::Skipped(SkipReason::RepeatedHeader)
-        } else if is_summary_label(label) {
+        } else if summary(label).is_some() {
             Kind::Doubtful(Doubt::Summary(first))
         } else if width > 1 && first == 0 && record.filled().nth(1).is_none() && !is_reading(label) {
             Kind::Doubtful(Doubt::Remark)
@@ -206,41 +209,15 @@ impl<'a> Pass<'a, '_> {
 
     /// Sorts the records that no plain row follows into last rows and footer.
     fn settle_footer(&mut self) -> Result<()> {
-        let (mut rows, mut next_line) = (0, self.next_line);
-        let summaries = self.held.iter().filter(|(_, doubt)| matches!(doubt, Doubt::Summary(_))).count();
-        for index in 0..self.held.len() {
-            let (position, doubt) = self.held[index];
-            if doubt == Doubt::Empty {
-                continue;
-            }
-            let record = self.reread(position)?;
-            let is_apart = position.line > next_line && self.rows > 0;
-            let is_footer = match doubt {
-                Doubt::Summary(column) => {
-                    let lacks_labels = (0..self.header.names.len())
-                        .any(|other| !self.header.is_numeric[other] && record.cell(other).is_empty());
-                    let is_among_numbers = self.header.is_numeric.get(column) == Some(&true);
-                    let is_several = summaries > 1
-                        && self.held[index + 1..].iter().all(|&(other, _)| {
-                            !self.source.text[other.offset..].starts_with(record.cell(column))
-                        });
-                    self.is_new(&record, column)
-                        && self.rows > 0
-                        && (is_apart || lacks_labels || is_among_numbers || is_several)
-                }
-                _ => {
-                    let remark = record.cell(0);
-                    let is_prose =
-                        remark.contains(": ") || remark.starts_with('*') || remark.split(' ').count() > 3;
-                    self.is_new(&record, 0) && (is_apart || is_prose)
-                }
-            };
-            if is_footer {
+        let mut filled = self.held.iter().enumerate().rev().filter(|(_, (_, doubt))| *doubt != Doubt::Empty);
+        let surplus = filled.nth(LONGEST_FOOTER).map_or(0, |(index, _)| index + 1);
+        self.release(surplus)?;
+        while let Some(index) = self.held.iter().position(|(_, doubt)| *doubt != Doubt::Empty) {
+            if self.starts_footer(index)? {
                 break;
             }
-            (rows, next_line) = (index + 1, record.last_line + 1);
+            self.release(index + 1)?;
         }
-        self.release(rows)?;
         for (position, doubt) in std::mem::take(&mut self.held) {
             let reason = match doubt {
                 Doubt::Empty => SkipReason::Empty,
@@ -251,6 +228,25 @@ impl<'a> Pass<'a, '_> {
             self.body.layout.skip(position.line..=last_line, reason);
         }
         Ok(())
+    }
+
+    fn starts_footer(&mut self, index: usize) -> Result<bool> {
+        let (position, doubt) = self.held[index];
+        let record = self.reread(position)?;
+        let column = if let Doubt::Summary(column) = doubt { column } else { 0 };
+        let label = record.cell(column);
+        let comes_again = self.held[index + 1..]
+            .iter()
+            .any(|&(later, other)| other == doubt && self.source.text[later.offset..].starts_with(label));
+        let is_apart = position.line > self.next_line;
+        let is_unlike_a_row = if doubt == Doubt::Remark {
+            label.contains(": ") || label.starts_with('*') || label.split(' ').count() > 3
+        } else {
+            let lacks_label = |(other, builder): (usize, &Builder)| matches!(builder, Builder::Labels(seen) if record.cell(other).is_empty() && seen.code("").is_none());
+            self.header.is_numeric.get(column) == Some(&true)
+                || self.body.columns.iter().enumerate().any(lacks_label)
+        };
+        Ok(self.rows > 0 && self.is_new(&record, column) && !comes_again && (is_apart || is_unlike_a_row))
     }
 
     #[inline]

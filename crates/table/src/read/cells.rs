@@ -13,10 +13,18 @@ const MISSING_NUMBER_WORDS: [&str; 7] = ["na", "n/a", "n.a.", "nan", "<na>", "nu
 /// What instruments and people write in place of a reading, in lower case and without full stops.
 const PLACEHOLDERS: &str = "- -- --- – — ? inf +inf -inf infinity -infinity nd n/d bdl blq bql lod loq lloq uloq \
     tntc over overflow ovrflw undetermined undet";
-const SUMMARY_WORDS: [&str; 16] = [
-    "total", "totals", "subtotal", "sum", "mean", "average", "avg", "median", "sd", "stdev", "sem", "se",
-    "cv", "min", "max", "count",
+const SUMMARY_WORDS: [(Summary, &[&str]); 3] = [
+    (Summary::Sum, &["total", "totals", "subtotal", "sum"]),
+    (Summary::Mean, &["mean", "average", "avg"]),
+    (Summary::Other, &["median", "sd", "stdev", "sem", "se", "cv", "min", "max", "count"]),
 ];
+
+#[derive(Clone, Copy)]
+pub(super) enum Summary {
+    Sum,
+    Mean,
+    Other,
+}
 
 pub(super) fn is_missing(cell: &str) -> bool {
     MISSING_WORDS.contains(&cell)
@@ -43,11 +51,12 @@ pub(super) fn is_reading(cell: &str) -> bool {
     is_number(cell) || (!cell.is_empty() && is_missing_number(cell)) || is_placeholder(cell)
 }
 
-/// `Total`, `Grand total:`, `Mean`.
-pub(super) fn is_summary_label(cell: &str) -> bool {
-    let cell = cell.trim_end_matches(':');
-    let last = cell.rsplit(' ').next().unwrap_or(cell);
-    last.eq_ignore_ascii_case("total") || SUMMARY_WORDS.iter().any(|word| word.eq_ignore_ascii_case(cell))
+/// What a label like `Total`, `Grand total:` or `Control mean` says that its row is.
+pub(super) fn summary(label: &str) -> Option<Summary> {
+    let label = label.strip_suffix(':').unwrap_or(label).as_bytes();
+    let last = label.rsplit(|&byte| byte == b' ').next()?;
+    let is_last = |word: &&str| word.as_bytes().eq_ignore_ascii_case(last);
+    SUMMARY_WORDS.iter().find(|(_, words)| words.iter().any(is_last)).map(|&(kind, _)| kind)
 }
 
 /// Without invisible padding and with accents composed, so that labels that look the same are the same.

@@ -96,7 +96,7 @@ pub(super) fn finish_all(
     });
     let drafts: Vec<Draft> = drafts.collect();
     let is_proven = |mark| {
-        drafts.iter().any(|draft| matches!(draft, Draft::Numbers { numbers, .. } if numbers.proves(mark)))
+        drafts.iter().any(|draft| matches!(draft, Draft::Numbers { numbers, .. } if numbers.shows(mark)))
     };
     let proven =
         [Mark::Point, Mark::Comma].into_iter().find(|&mark| is_proven(mark) && !is_proven(mark.other()));

@@ -87,13 +87,12 @@ impl Labels<'_> {
             percents > 0 && percents > rows_where(&|index| Numeral::parse(&cells[index]).is_some());
         let parse = |cell: &Cow<str>| if is_percent { percentage(cell) } else { Numeral::parse(cell) };
         let mut numerals: Vec<Option<Numeral>> = cells.iter().map(parse).collect();
-        let has_form = |numerals: &[Option<Numeral>], index: usize, form| {
-            numerals[index].is_some_and(|n| n.form == form)
-        };
-        let [points, commas] = [Mark::Point, Mark::Comma]
-            .map(|mark| rows_where(&|index| has_form(&numerals, index, Form::Sure(mark))));
-        let rarer = Form::Sure(if commas > points { Mark::Point } else { Mark::Comma });
-        numerals.iter_mut().for_each(|numeral| *numeral = numeral.filter(|numeral| numeral.form != rarer));
+        let proving =
+            |mark| rows_where(&|index| numerals[index].is_some_and(|numeral| numeral.form.proves(mark)));
+        let rarer = if proving(Mark::Comma) > proving(Mark::Point) { Mark::Point } else { Mark::Comma };
+        numerals
+            .iter_mut()
+            .for_each(|numeral| *numeral = numeral.filter(|numeral| !numeral.form.proves(rarer)));
 
         let is_stray = |index: usize| numerals[index].is_none() && !is_missing_number(&cells[index]);
         let strays = || (0..cells.len()).filter(|&index| is_stray(index));
@@ -102,7 +101,7 @@ impl Labels<'_> {
             return Verdict::Text;
         }
         let has_decimals = numerals.iter().flatten().any(|numeral| numeral.value.fract() != 0.0);
-        let has_codes = !has_decimals && (0..cells.len()).any(|index| has_form(&numerals, index, Form::Code));
+        let has_codes = !has_decimals && numerals.iter().flatten().any(|numeral| numeral.form == Form::Code);
         let has_wells = (names_individuals || strays().any(|index| is_well(&cells[index])))
             && (0..cells.len()).any(|index| numerals[index].is_some() && is_well(&cells[index]));
         if has_codes || has_wells || (names_individuals && has_decimals && has_twins(&numerals)) {

@@ -6,7 +6,9 @@ use super::numeral::{Form, Mark, Numeral};
 #[derive(Default)]
 pub(super) struct Numbers {
     pub values: Vec<f64>,
-    sure: [usize; 2],
+    is_proven: [bool; 2],
+    /// Proven by a number with no exponent.
+    is_shown: [bool; 2],
     /// The places of values like `1.250`, kept until some value proves that the mark is decimal.
     unsure: [Vec<u32>; 2],
     /// Has a value like `987`, as a column of grouped thousands would, and one of decimals seldom does.
@@ -18,8 +20,9 @@ impl Numbers {
     #[inline]
     pub fn push(&mut self, numeral: Numeral) {
         match numeral.form {
-            Form::Sure(mark) => self.sure[mark as usize] += 1,
-            Form::Unsure(mark) if self.sure[mark as usize] == 0 => {
+            Form::Sure(mark) => (self.is_proven[mark as usize], self.is_shown[mark as usize]) = (true, true),
+            Form::Scientific(mark) => self.is_proven[mark as usize] = true,
+            Form::Unsure(mark) if !self.proves(mark) => {
                 self.unsure[mark as usize].push(self.values.len() as u32);
             }
             Form::Unsure(_) => {}
@@ -32,7 +35,12 @@ impl Numbers {
     }
 
     pub fn proves(&self, mark: Mark) -> bool {
-        self.sure[mark as usize] > 0
+        self.is_proven[mark as usize]
+    }
+
+    /// Whether this column shows the convention that the whole file is likely to follow.
+    pub fn shows(&self, mark: Mark) -> bool {
+        self.is_shown[mark as usize]
     }
 
     /// The decimal mark, if any value depends on it. `elsewhere` is the one that other columns prove.

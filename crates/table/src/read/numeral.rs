@@ -29,10 +29,18 @@ pub(super) enum Form {
     Whole,
     /// Makes sense only with this decimal mark: `0.125`, `1,200.5`, `1,200,000`.
     Sure(Mark),
+    /// Has an exponent and this decimal mark, which says little about the file's other numbers.
+    Scientific(Mark),
     /// A decimal, unless its mark groups thousands: `1.250`, `12,500`.
     Unsure(Mark),
     /// Digits that would not survive as a number: `007`, or a long barcode.
     Code,
+}
+
+impl Form {
+    pub fn proves(self, mark: Mark) -> bool {
+        self == Self::Sure(mark) || self == Self::Scientific(mark)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -82,7 +90,7 @@ impl Numeral {
             let body = cell.trim_start_matches(['-', '+']).as_bytes();
             let mark_at = body.iter().position(|&byte| byte == b'.');
             let form = match (body.iter().any(u8::is_ascii_alphabetic), mark_at) {
-                (true, Some(_)) => Form::Sure(Mark::Point),
+                (true, Some(_)) => Form::Scientific(Mark::Point),
                 (true, None) => Form::Whole,
                 (false, _) => form(body, mark_at),
             };
@@ -93,8 +101,11 @@ impl Numeral {
         }
         if cell.contains(',') && finite(&cell.replace(',', ".")).is_some() {
             let numeral = Self::parse(&cell.replace(',', "."))?;
-            let is_sure = numeral.form == Form::Sure(Mark::Point);
-            let form = if is_sure { Form::Sure(Mark::Comma) } else { Form::Unsure(Mark::Comma) };
+            let form = match numeral.form {
+                Form::Scientific(_) => Form::Scientific(Mark::Comma),
+                Form::Unsure(_) => Form::Unsure(Mark::Comma),
+                _ => Form::Sure(Mark::Comma),
+            };
             return Some(Self { form, ..numeral });
         }
         [Mark::Point, Mark::Comma].into_iter().find_map(|mark| Self::parse_grouped(cell, mark))

@@ -1,65 +1,70 @@
 //! Rows that look like data, but are the sum or the mean of the rows above them.
 
-use super::{Loaded, cells::is_summary_label, source::Source};
+use rustc_hash::FxHashSet;
+
+use super::{
+    Loaded,
+    cells::{Summary, summary},
+    source::Source,
+};
 use crate::{Factor, Result, Table, Values};
 
-/// The last row, if it is a total.
+/// The first of any such rows that close the table.
 ///
 /// # Errors
-/// If there are totals among the rows, where it is less sure which rows belong to them.
+/// If they stand among the rows, as subtotals do.
 pub(super) fn closing_row(loaded: &Loaded, source: Source) -> Result<Option<usize>> {
     let table = &loaded.table;
-    let last = table.n_rows() - 1;
-    let labels = table.columns().iter().filter_map(|column| match column.values() {
-        Values::Text(cells) | Values::Mixed { cells, .. } => Some(cells),
-        Values::Numbers(_) => None,
-    });
-    for cells in labels {
-        match summary_rows(table, cells)[..] {
-            [] => {}
-            [row] if row == last => return Ok(Some(row)),
-            [row, ..] => {
-                let line = loaded.layout.line_of(row);
+    for column in table.columns() {
+        let (Values::Text(cells) | Values::Mixed { cells, .. }) = column.values() else { continue };
+        let rows = summary_rows(table, cells);
+        match rows.first() {
+            None => {}
+            Some(&first) if first + rows.len() == table.n_rows() => return Ok(Some(first)),
+            Some(&first) => {
+                let line = loaded.layout.line_of(first);
                 let cause =
                     format!("Line {line} is a total or a mean of the rows above it, not an observation.");
                 return Err(source.fault(line, cause, "Delete the rows of totals and means from the file."));
             }
         }
     }
-    let is_unlabelled = table.columns()[0].is_missing(last) && table.columns()[0].missing() == 1;
+    let (labels, last) = (&table.columns()[0], table.n_rows() - 1);
+    let is_unlabelled = last > 2 && labels.is_missing(last) && labels.missing() == 1;
     let mut filled = numbers(table).filter(|values| !values[last].is_nan()).peekable();
-    let is_sum = is_unlabelled
-        && last > 2
+    let is_total = is_unlabelled
         && filled.peek().is_some()
-        && filled.all(|values| is_summary_of(values[last], &values[..last], false));
-    Ok(is_sum.then_some(last))
+        && filled.all(|values| summarises(Summary::Sum, values[last], &values[..last]));
+    Ok(is_total.then_some(last))
 }
 
-/// The rows of a level like `Total` or `Mean`, if each sums up the rows since the last such row.
-/// Otherwise it is a level like any other, such as total protein beside nuclear and cytosolic.
+/// The rows of levels like `Total` or `Mean`, if each run of them sums up the rows since the last.
+/// Otherwise they are levels like any other, such as total protein beside nuclear and cytosolic.
 fn summary_rows(table: &Table, cells: &Factor) -> Vec<usize> {
-    let is_summary: Vec<bool> = cells.levels().iter().map(|level| is_summary_label(level)).collect();
-    if !is_summary.contains(&true) {
+    let kinds: Vec<Option<Summary>> = cells.levels().iter().map(|level| summary(level)).collect();
+    if kinds.iter().all(Option::is_none) {
         return Vec::new();
     }
-    // Several summaries may follow one block, as `Mean` and `SD` do. One of them has to add up.
-    let (mut found, mut start) = (Vec::new(), 0);
-    let is_summary = |code: &u32| is_summary.get(*code as usize) == Some(&true);
-    let mut end = 0;
-    for run in cells.codes().chunk_by(|a, b| is_summary(a) == is_summary(b)) {
+    let kind = |code: u32| kinds.get(code as usize).copied().flatten();
+    let (mut found, mut block_start, mut end) = (Vec::new(), 0, 0);
+    for run in cells.codes().chunk_by(|&a, &b| kind(a).is_some() == kind(b).is_some()) {
         let rows = end..end + run.len();
         end = rows.end;
-        if is_summary(&run[0]) {
-            let adds_up = |row: usize| {
-                let mut filled = numbers(table).filter(|values| !values[row].is_nan());
-                filled.any(|values| is_summary_of(values[row], &values[start..rows.start], true))
-            };
-            if !rows.clone().take(8).any(adds_up) {
-                return Vec::new();
-            }
-            found.extend(rows);
-            start = end;
+        if kind(run[0]).is_none() {
+            continue;
         }
+        let adds_up = |(row, &code): (usize, &u32)| {
+            let block = block_start..rows.start;
+            kind(code).is_some_and(|kind| {
+                numbers(table).any(|values| summarises(kind, values[row], &values[block.clone()]))
+            })
+        };
+        let has_replicates = run.iter().collect::<FxHashSet<_>>().len() < run.len();
+        if has_replicates || !rows.clone().zip(run).take(10).any(adds_up) {
+            return Vec::new();
+        }
+        found.extend(rows);
+        block_start = end;
     }
     found
 }
@@ -71,13 +76,16 @@ fn numbers(table: &Table) -> impl Iterator<Item = &[f64]> {
     })
 }
 
-/// Whether `value` is the sum or, if allowed, the mean of `block`, to the digits that it shows.
-fn is_summary_of(value: f64, block: &[f64], or_mean: bool) -> bool {
+/// Whether `value` is that summary of `block`, to the digits that it shows.
+fn summarises(kind: Summary, value: f64, block: &[f64]) -> bool {
     let present = || block.iter().filter(|value| !value.is_nan());
     let (sum, count) = (present().sum::<f64>(), present().count());
     let shown = value.to_string().split_once('.').map_or(0, |(_, decimals)| decimals.len());
-    let rounding = (0.5 * 0.1_f64.powi(shown as i32)).min(1e-3 * value.abs()) + 1e-9 * value.abs();
+    let rounding = (0.5 * 0.1_f64.powi(shown as i32)).min(0.02 * value.abs()) + 1e-8 * value.abs();
     let varies = present().any(|other| Some(other) != present().next());
-    let is_mean = or_mean && (sum / count as f64 - value).abs() <= rounding;
-    varies && ((sum - value).abs() <= rounding || is_mean)
+    match kind {
+        Summary::Sum => count > 1 && sum != 0.0 && (sum - value).abs() <= rounding,
+        Summary::Mean => varies && (sum / count as f64 - value).abs() <= rounding,
+        Summary::Other => false,
+    }
 }
