@@ -5,8 +5,16 @@
 
 pub mod beta;
 pub mod chi_square;
+pub mod dunnett;
 pub mod f;
+mod maximum;
+pub mod noncentral_chi_square;
+pub mod noncentral_f;
+pub mod noncentral_t;
 pub mod normal;
+mod quadrature;
+mod scale;
 mod special;
+pub mod studentized_range;
 pub mod t;
 mod tails;

@@ -4,9 +4,6 @@ use libm::{exp, log};
 
 use crate::solve::root_near;
 
-/// The logarithm of a number near the largest `f64`.
-const LARGEST_LOG: f64 = 708.0;
-
 /// Two probabilities that add up to one. Both are kept, as a small one is lost in `1 - other`.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Tails {
@@ -15,6 +12,8 @@ pub(super) struct Tails {
 }
 
 impl Tails {
+    /// The logarithm of a number near the largest `f64`.
+    pub const LARGEST_LOG: f64 = 708.0;
     pub const UNDEFINED: Self = Self { lower: f64::NAN, upper: f64::NAN };
 
     pub fn below(lower: f64) -> Self {
@@ -52,6 +51,6 @@ impl Tails {
             let found = tails(exp(log_x));
             if self.lower < self.upper { log(found.lower / smaller) } else { -log(found.upper / smaller) }
         };
-        exp(root_near(excess, log(guess), spread, LARGEST_LOG, 1e-14))
+        exp(root_near(excess, log(guess), spread, Self::LARGEST_LOG, 1e-14))
     }
 }

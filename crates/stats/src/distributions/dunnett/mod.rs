@@ -1,0 +1,59 @@
+//! The largest in size of several correlated t statistics, for Dunnett's comparisons with a control.
+
+mod one_factor;
+mod sampling;
+
+use nalgebra::DMatrix;
+
+use self::{one_factor::OneFactor, sampling::Sampler};
+use super::maximum::{Maximum, Precision};
+
+/// A correlation this close to one-factor form moves no probability by more than about 1e-8.
+const NEGLIGIBLE_MISFIT: f64 = 1e-7;
+
+/// The distribution of `max |Tᵢ|`. Building it is the costly part, so build it once for a family.
+///
+/// ```
+/// use yates_stats::distributions::dunnett::MaxT;
+/// let three_arms = nalgebra::DMatrix::from_fn(3, 3, |i, j| if i == j { 1.0 } else { 0.5 });
+/// assert!((MaxT::new(&three_arms).quantile(0.95, 20.0) - 2.54).abs() < 0.005);
+/// ```
+#[derive(Clone, Debug)]
+pub struct MaxT(Option<Maximum>);
+
+impl MaxT {
+    /// `correlation` may be singular. If it is no correlation matrix, every answer is NaN.
+    pub fn new(correlation: &DMatrix<f64>) -> Self {
+        Self(is_correlation(correlation).then(|| {
+            let count = correlation.nrows() as f64;
+            let nearest = OneFactor::nearest(correlation);
+            let misfit = (correlation - nearest.correlation()).amax();
+            if misfit <= NEGLIGIBLE_MISFIT {
+                return Maximum::new(count, Precision::QUADRATURE, |x| nearest.exceeds(x));
+            }
+            let sampler = Sampler::new(correlation, &nearest, misfit);
+            Maximum::new(count, sampling::PRECISION, |x| sampler.exceeds(x))
+        }))
+    }
+
+    /// `P(max |Tᵢ| > q)`. `df` may be infinite.
+    pub fn sf(&self, q: f64, df: f64) -> f64 {
+        self.0.as_ref().map_or(f64::NAN, |maximum| maximum.sf(q, df))
+    }
+
+    /// The `q` that all the statistics stay within with probability `p`.
+    pub fn quantile(&self, p: f64, df: f64) -> f64 {
+        self.0.as_ref().map_or(f64::NAN, |maximum| maximum.quantile(p, df))
+    }
+}
+
+fn is_correlation(matrix: &DMatrix<f64>) -> bool {
+    const ROUNDING: f64 = 1e-6;
+    let size = matrix.nrows();
+    size > 0
+        && matrix.is_square()
+        && matrix.iter().all(|entry| entry.is_finite())
+        && matrix.diagonal().iter().all(|entry| (entry - 1.0).abs() <= ROUNDING)
+        && (matrix - matrix.transpose()).amax() <= ROUNDING
+        && (matrix + DMatrix::identity(size, size) * ROUNDING).cholesky().is_some()
+}
