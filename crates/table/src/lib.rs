@@ -7,6 +7,8 @@ mod levels;
 pub mod r;
 mod read;
 mod role;
+pub mod structure;
+mod subset;
 mod table;
 
 pub use column::{Column, StrayCell, Values};
@@ -14,4 +16,5 @@ pub use error::{Error, Result};
 pub use factor::{Factor, MISSING};
 pub use read::{Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, read};
 pub use role::{Role, words};
+pub use subset::Subset;
 pub use table::{Table, find_name};

@@ -1,0 +1,55 @@
+//! Summaries of a list of numbers.
+
+use crate::model::columns::dot;
+
+/// Summed as differences from the first value, so that a large common part costs no digits.
+pub fn mean(values: &[f64]) -> f64 {
+    let Some(&first) = values.first() else { return f64::NAN };
+    let (lanes, rest) = values.as_chunks::<4>();
+    let sums = lanes.iter().fold([0.0; 4], |sums, lane| std::array::from_fn(|i| sums[i] + (lane[i] - first)));
+    first
+        + (sums.iter().sum::<f64>() + rest.iter().map(|value| value - first).sum::<f64>())
+            / values.len() as f64
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Moments {
+    pub n: usize,
+    pub mean: f64,
+    /// The sum of squares about the mean.
+    pub squares: f64,
+}
+
+impl Moments {
+    pub fn of(values: &[f64]) -> Self {
+        let mean = mean(values);
+        let centred: Vec<f64> = values.iter().map(|value| value - mean).collect();
+        Self { n: values.len(), mean, squares: dot(&centred, &centred) }
+    }
+
+    /// Divided by n - 1, so NaN for a single value.
+    pub fn variance(&self) -> f64 {
+        if self.n > 1 { self.squares / (self.n - 1) as f64 } else { f64::NAN }
+    }
+
+    pub fn sd(&self) -> f64 {
+        self.variance().sqrt()
+    }
+}
+
+/// Reorders `values`.
+pub fn median(values: &mut [f64]) -> f64 {
+    let count = values.len();
+    if count == 0 {
+        return f64::NAN;
+    }
+    let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
+    if count % 2 == 1 { middle } else { middle.midpoint(range(below).1) }
+}
+
+/// The least and the greatest.
+pub fn range(values: &[f64]) -> (f64, f64) {
+    values
+        .iter()
+        .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| (low.min(value), high.max(value)))
+}

@@ -1,0 +1,215 @@
+//! The syntax tree of a formula, and the arithmetic that may appear inside one.
+
+use std::borrow::Cow;
+
+use crate::{Fault, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Expr {
+    Column(String),
+    Number(f64),
+    Negated(Box<Expr>),
+    Bracketed(Box<Expr>),
+    Binary(Operator, Box<Expr>, Box<Expr>),
+    Call(Function, Vec<Expr>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Operator {
+    Tilde,
+    Bar,
+    DoubleBar,
+    Plus,
+    Minus,
+    Times,
+    Over,
+    Colon,
+    Power,
+}
+
+impl Operator {
+    /// Each with its spelling and binding strength. `||` comes before `|`, which it starts with.
+    pub(super) const ALL: [(Self, &str, u8); 9] = [
+        (Self::Tilde, " ~ ", 1),
+        (Self::DoubleBar, " || ", 2),
+        (Self::Bar, " | ", 2),
+        (Self::Plus, " + ", 3),
+        (Self::Minus, " - ", 3),
+        (Self::Times, " * ", 4),
+        (Self::Over, "/", 4),
+        (Self::Colon, ":", 5),
+        (Self::Power, "^", 7),
+    ];
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Function {
+    Log,
+    Log2,
+    Log10,
+    Log1p,
+    Exp,
+    Sqrt,
+    Abs,
+    AsIs,
+    Factor,
+    Offset,
+    Cbind,
+}
+
+impl Function {
+    pub(super) const ALL: [(Self, &str); 12] = [
+        (Self::Log, "log"),
+        (Self::Log2, "log2"),
+        (Self::Log10, "log10"),
+        (Self::Log1p, "log1p"),
+        (Self::Exp, "exp"),
+        (Self::Sqrt, "sqrt"),
+        (Self::Abs, "abs"),
+        (Self::AsIs, "I"),
+        (Self::Factor, "factor"),
+        (Self::Factor, "as.factor"),
+        (Self::Offset, "offset"),
+        (Self::Cbind, "cbind"),
+    ];
+
+    fn arithmetic(self) -> Option<fn(f64) -> f64> {
+        Some(match self {
+            Self::Log => f64::ln,
+            Self::Log2 => f64::log2,
+            Self::Log10 => f64::log10,
+            Self::Log1p => f64::ln_1p,
+            Self::Exp => f64::exp,
+            Self::Sqrt => f64::sqrt,
+            Self::Abs => f64::abs,
+            Self::AsIs => |x| x,
+            Self::Factor | Self::Offset | Self::Cbind => return None,
+        })
+    }
+}
+
+impl Expr {
+    /// As R prints it, with each column's name passed through `spell`.
+    pub fn written(&self, spell: &impl Fn(&str) -> String) -> String {
+        match self {
+            Self::Column(name) => spell(name),
+            Self::Number(number) => number.to_string(),
+            Self::Negated(inner) => format!("-{}", inner.written(spell)),
+            Self::Bracketed(inner) => format!("({})", inner.written(spell)),
+            Self::Binary(operator, left, right) => {
+                let symbol =
+                    Operator::ALL.iter().find(|entry| entry.0 == *operator).map_or("", |entry| entry.1);
+                format!("{}{symbol}{}", left.written(spell), right.written(spell))
+            }
+            Self::Call(function, arguments) => {
+                let name =
+                    Function::ALL.iter().find(|entry| entry.0 == *function).map_or("", |entry| entry.1);
+                let arguments: Vec<String> =
+                    arguments.iter().map(|argument| argument.written(spell)).collect();
+                format!("{name}({})", arguments.join(", "))
+            }
+        }
+    }
+
+    /// Its name in results, where columns have no backquotes.
+    pub fn label(&self) -> String {
+        self.written(&str::to_owned)
+    }
+
+    /// Text that this parser and R both read back as the same tree.
+    pub fn code(&self) -> String {
+        self.written(&yates_table::r::name)
+    }
+
+    /// The columns named, in order and with repeats.
+    pub fn columns(&self) -> Vec<&str> {
+        match self {
+            Self::Column(name) => vec![name],
+            Self::Number(_) => Vec::new(),
+            Self::Negated(inner) | Self::Bracketed(inner) => inner.columns(),
+            Self::Binary(_, left, right) => [left.columns(), right.columns()].concat(),
+            Self::Call(_, arguments) => arguments.iter().flat_map(Self::columns).collect(),
+        }
+    }
+
+    pub(super) fn rename(&mut self, new_name: &mut impl FnMut() -> String) {
+        match self {
+            Self::Column(name) => *name = new_name(),
+            Self::Number(_) => {}
+            Self::Negated(inner) | Self::Bracketed(inner) => inner.rename(new_name),
+            Self::Binary(_, left, right) => [left, right].into_iter().for_each(|side| side.rename(new_name)),
+            Self::Call(_, arguments) => arguments.iter_mut().for_each(|argument| argument.rename(new_name)),
+        }
+    }
+
+    /// The column's name, if this is a bare column or `factor(column)`.
+    pub fn plain_column(&self) -> Option<&str> {
+        match self {
+            Self::Column(name) => Some(name),
+            Self::Call(Function::Factor, arguments) => arguments[0].plain_column(),
+            _ => None,
+        }
+    }
+
+    /// Its value in each of so many `rows`, given each column's.
+    ///
+    /// # Errors
+    /// If it is not arithmetic, or has no finite value in some row.
+    pub fn evaluate<'t>(
+        &self,
+        rows: usize,
+        column: &impl Fn(&str) -> Result<Cow<'t, [f64]>>,
+    ) -> Result<Cow<'t, [f64]>> {
+        let values = self.arithmetic(rows, column)?;
+        let bad = if matches!(self, Self::Column(_)) {
+            0
+        } else {
+            values.iter().filter(|v| !v.is_finite()).count()
+        };
+        if bad > 0 {
+            return Err(Fault::InvalidArgument.error(
+                format!("{} has no value in {bad} of {rows} rows.", self.label()),
+                "A logarithm needs numbers above zero, a square root needs no negative ones, and nothing can be \
+                 divided by zero. Use another scale, such as log(x + 1), or for counts a count model.",
+            ));
+        }
+        Ok(values)
+    }
+
+    fn arithmetic<'t>(
+        &self,
+        rows: usize,
+        column: &impl Fn(&str) -> Result<Cow<'t, [f64]>>,
+    ) -> Result<Cow<'t, [f64]>> {
+        let not_arithmetic = || {
+            Fault::BadFormula.error(
+                format!("{} cannot be used as a number here.", self.label()),
+                "Inside a function, or left of the ~, use columns, numbers, + - * / ^ and functions such as log.",
+            )
+        };
+        let mapped = |inner: &Self, f: fn(f64) -> f64| {
+            Ok(inner.arithmetic(rows, column)?.iter().map(|&x| f(x)).collect())
+        };
+        match self {
+            Self::Column(name) => column(name),
+            Self::Number(number) => Ok(vec![*number; rows].into()),
+            Self::Bracketed(inner) => inner.arithmetic(rows, column),
+            Self::Negated(inner) => mapped(inner, |x| -x),
+            Self::Call(function, arguments) => {
+                mapped(&arguments[0], function.arithmetic().ok_or_else(not_arithmetic)?)
+            }
+            Self::Binary(operator, left, right) => {
+                let combine: fn(f64, f64) -> f64 = match operator {
+                    Operator::Plus => |a, b| a + b,
+                    Operator::Minus => |a, b| a - b,
+                    Operator::Times => |a, b| a * b,
+                    Operator::Over => |a, b| a / b,
+                    Operator::Power => |a, b| if b == 2.0 { a * a } else { a.powf(b) },
+                    _ => return Err(not_arithmetic()),
+                };
+                let (left, right) = (left.arithmetic(rows, column)?, right.arithmetic(rows, column)?);
+                Ok(left.iter().zip(right.iter()).map(|(&a, &b)| combine(a, b)).collect())
+            }
+        }
+    }
+}

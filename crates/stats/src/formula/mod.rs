@@ -1,0 +1,78 @@
+//! Model formulas as R and lme4 write them. They are parsed and never run as code.
+
+mod expr;
+mod parse;
+mod terms;
+
+pub use expr::{Expr, Function, Operator};
+pub use terms::{RandomTerm, Term, Terms};
+use yates_table::Table;
+
+use crate::{Fault, Result};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Formula {
+    whole: Expr,
+    pub response: Expr,
+    pub fixed: Terms,
+    pub offsets: Vec<Expr>,
+    pub random: Vec<RandomTerm>,
+}
+
+impl Formula {
+    /// Reads `text`, spelling each column as `table` does.
+    ///
+    /// ```
+    /// # use yates_table::{Column, Table};
+    /// # use yates_stats::formula::Formula;
+    /// let table = Table::new(["y", "dose", "batch"].map(|name| Column::from_numbers(name, [1.0])).into());
+    /// assert_eq!(Formula::parse("Y~log(dose)+(1|batch)", &table)?.code(), "y ~ log(dose) + (1 | batch)");
+    /// assert!(Formula::parse("y ~ system(dose)", &table).is_err());
+    /// # Ok::<(), yates_stats::Error>(())
+    /// ```
+    ///
+    /// # Errors
+    /// If the text is not a formula, is too large, or names a column that the table lacks.
+    pub fn parse(text: &str, table: &Table) -> Result<Self> {
+        let mut whole = parse::parse(text)?;
+        let mut spellings = table.columns_named(whole.columns())?.into_iter();
+        whole.rename(&mut || spellings.next().map_or_else(String::new, |column| column.name().into()));
+        let Expr::Binary(Operator::Tilde, response, right) = &whole else {
+            return Err(Fault::BadFormula.error(
+                "The formula has no ~ between the response and what it depends on.",
+                "Write it like signal ~ treatment + (1 | batch).",
+            ));
+        };
+        if let Expr::Binary(Operator::Bar | Operator::DoubleBar, ..) = **right {
+            return Err(Fault::BadFormula.error(
+                "A random effect needs brackets of its own.",
+                "Write it like signal ~ treatment + (1 | batch).",
+            ));
+        }
+        let mut expansion = terms::Expansion::default();
+        let fixed = expansion.terms(right)?;
+        if fixed.variables.contains(response) {
+            return Err(Fault::BadFormula.error(
+                format!("{} is on both sides of the formula.", response.label()),
+                "A response cannot explain itself: take it off the right-hand side.",
+            ));
+        }
+        let response = (**response).clone();
+        Ok(Self { whole, response, fixed, offsets: expansion.offsets, random: expansion.random })
+    }
+
+    /// The formula in standard spelling, safe to place in R code.
+    pub fn code(&self) -> String {
+        self.whole.code()
+    }
+
+    /// Every column named, once each, the response's first.
+    pub fn columns(&self) -> Vec<&str> {
+        let all = self.whole.columns();
+        all.iter()
+            .enumerate()
+            .filter(|(at, name)| !all[..*at].contains(name))
+            .map(|(_, name)| *name)
+            .collect()
+    }
+}

@@ -1,0 +1,185 @@
+//! Linear mixed models, by REML or maximum likelihood.
+
+use std::{f64::consts::TAU, rc::Rc};
+
+use super::{
+    RandomFit,
+    effects::RandomEffects,
+    optimise::{minimise, not_converged},
+    reml::Profiled,
+};
+use crate::{
+    Error, Fault, Progress, Result,
+    model::{Fit, Frame, Layout, Method, Model, design::Design, df::DfRule},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum MixedMethod {
+    /// REML, with Satterthwaite's degrees of freedom.
+    #[default]
+    Reml,
+    /// REML, with Kenward and Roger's degrees of freedom and standard errors.
+    KenwardRoger,
+    /// Maximum likelihood, with Satterthwaite's degrees of freedom.
+    MaximumLikelihood,
+}
+
+/// Fits the frame's formula, which must have a random effect.
+///
+/// ```
+/// # use yates_stats::{Unwatched, formula::Formula, mixed, model::{Frame, ModelSpec}};
+/// # use yates_table::{Column, Table};
+/// let table = Table::new(vec![
+///     Column::from_labels("batch", ["a", "a", "b", "b", "c", "c"]),
+///     Column::from_numbers("y", [1.0, 3.0, 5.0, 7.0, 9.0, 11.0]),
+/// ]);
+/// let spec = ModelSpec::new(Formula::parse("y ~ 1 + (1 | batch)", &table)?);
+/// let model = mixed::fit(&Frame::new(&table, &spec)?, mixed::MixedMethod::Reml, &Unwatched)?;
+/// assert!((model.dispersion - 2.0).abs() < 1e-4);
+/// # Ok::<(), yates_stats::Error>(())
+/// ```
+///
+/// # Errors
+/// If the data cannot tell the variances apart, or the work is cancelled.
+pub fn fit(frame: &Frame, method: MixedMethod, progress: &dyn Progress) -> Result<Model> {
+    let response = frame.continuous_response()?;
+    fit_response(frame, &RandomEffects::new(frame)?, &response, frame.weights.as_deref(), method, progress)
+}
+
+pub(super) fn fit_response(
+    frame: &Frame,
+    effects: &RandomEffects,
+    response: &[f64],
+    weights: Option<&[f64]>,
+    method: MixedMethod,
+    progress: &dyn Progress,
+) -> Result<Model> {
+    require_repeats(effects, frame.n_rows())?;
+    let (layout, columns) = Layout::build(&frame.spec.formula.fixed, frame)?;
+    let design = Design::new(columns, weights)?;
+    let least_squares = design.regress(response, weights)?;
+    if least_squares.is_exact || design.rank() >= frame.n_rows() {
+        return Err(nothing_left());
+    }
+    // Scaled so that the criterion's numbers are near 1 whatever the units of the response and weights.
+    let mean_weight = weights.map_or(1.0, crate::descriptive::mean);
+    let fixed = effects.cross_with(design.rank(), |blocks| design.cross(blocks, weights));
+    let mut crossed = fixed.insert_column(design.rank(), 0.0);
+    crossed.set_column(design.rank(), &effects.project(&least_squares.residuals, weights).column(0));
+    let mut products = effects.products(weights);
+    products.iter_mut().for_each(|product| *product /= mean_weight);
+    let criterion = Profiled {
+        effects,
+        products: Rc::new(products),
+        crossed: crossed / mean_weight.sqrt(),
+        squares: least_squares.squares,
+        rows: frame.n_rows(),
+        restricted: method != MixedMethod::MaximumLikelihood,
+    };
+    require_unexplained(&criterion)?;
+    let (point, converged) = minimise(&criterion, effects, None, progress)?;
+    if point.state.squares < 1e-11 * criterion.squares {
+        return Err(nothing_left());
+    }
+    let (df, identified, covariance) = if method == MixedMethod::KenwardRoger {
+        let (sensitivity, identified, adjusted) =
+            criterion.kenward_roger(&point).ok_or_else(not_converged)?;
+        (DfRule::KenwardRoger(sensitivity), identified, adjusted)
+    } else {
+        let (sensitivity, identified) = criterion.satterthwaite(&point).ok_or_else(not_converged)?;
+        let covariance = sensitivity.covariance.clone();
+        (DfRule::Satterthwaite(sensitivity), identified, covariance)
+    };
+
+    let mut deviance =
+        point.evaluation.deviance + criterion.df() * (1.0 + (TAU * criterion.squares / criterion.df()).ln());
+    deviance -= weights.map_or(0.0, |weights| weights.iter().map(|weight| weight.ln()).sum());
+    if criterion.restricted {
+        deviance += design
+            .basis
+            .kept
+            .iter()
+            .enumerate()
+            .map(|(row, &column)| 2.0 * design.basis.r[(row, column)].ln())
+            .sum::<f64>();
+    }
+    let mut residuals = least_squares.residuals;
+    design.add_fitted(&mut residuals, &-&point.state.coordinates);
+    effects.add_fitted(&mut residuals, &(&point.state.effects / -mean_weight.sqrt()));
+    let dispersion = point.state.squares / criterion.df();
+    Ok(Model {
+        spec: frame.spec.clone(),
+        method: Method::Mixed(method),
+        residual_df: (frame.n_rows() - design.rank()) as f64,
+        fit: Fit::new(
+            frame,
+            layout,
+            design.basis,
+            least_squares.coordinates + &point.state.coordinates,
+            covariance,
+            df,
+        )?,
+        residuals,
+        dispersion,
+        deviance,
+        log_likelihood: -deviance / 2.0,
+        random: Some(RandomFit::new(effects, &point, dispersion / mean_weight, converged, identified)),
+    })
+}
+
+fn nothing_left() -> Error {
+    Fault::NotEstimable.error(
+        "The model reproduces every row, so no variation is left to estimate an error from.",
+        "If the rows of a group are copies of one measurement, keep one row for each group. Otherwise use fewer terms.",
+    )
+}
+
+fn require_repeats(effects: &RandomEffects, rows: usize) -> Result<()> {
+    match effects.terms.iter().find(|term| effects.pattern.stages[term.grouping].levels * term.size() >= rows)
+    {
+        None => Ok(()),
+        Some(term) if term.size() == 1 => Err(Fault::NotEstimable.error(
+            format!(
+                "'{}' has one row for each level, so its variance cannot be told from the residual variance.",
+                term.group
+            ),
+            format!(
+                "Leave out the random effect for '{}'. With no other grouping, use fit_linear_model.",
+                term.group
+            ),
+        )),
+        Some(term) => Err(Fault::NotEstimable.error(
+            format!(
+                "The levels of '{}' have too few rows for {} random effects each.",
+                term.group,
+                term.size()
+            ),
+            format!("Use a random intercept alone: (1 | {}).", term.group),
+        )),
+    }
+}
+
+/// Refuses a term that the fixed effects absorb whole, as when each treatment has a single cage.
+fn require_unexplained(criterion: &Profiled) -> Result<()> {
+    let RandomEffects { terms, pattern, .. } = criterion.effects;
+    let fixed = criterion.crossed.columns(0, criterion.crossed.ncols() - 1);
+    for term in terms {
+        let stage = &pattern.stages[term.grouping];
+        let columns = stage.columns().filter(|column| {
+            (term.offset..term.offset + term.size()).contains(&((column - stage.start) % stage.effects))
+        });
+        let columns: Vec<usize> = columns.collect();
+        let total: f64 = columns.iter().map(|&column| criterion.products[pattern.diagonal(column)]).sum();
+        if fixed.select_rows(&columns).norm_squared() > (1.0 - 1e-9) * total {
+            return Err(confounded(&term.group));
+        }
+    }
+    Ok(())
+}
+
+fn confounded(group: &str) -> Error {
+    Fault::NotEstimable.error(
+        format!("The fixed effects already give each level of '{group}' its own value, so their effects cannot be told from the variation between those levels."),
+        format!("If '{group}' is also a fixed effect, keep it in one place only. If each treatment went to a single '{group}', no test is possible: repeat the experiment with several for each treatment."),
+    )
+}

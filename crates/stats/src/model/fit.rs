@@ -1,0 +1,114 @@
+//! What every fitted model hands over, so that means, contrasts, predictions and tests are written once.
+
+use nalgebra::{DMatrix, DVector};
+
+use super::{design::Basis, df::DfRule, frame::Frame, layout::Layout};
+use crate::{
+    Coefficient, Estimate, Result, Test,
+    descriptive::mean,
+    distributions::t,
+    formula::Expr,
+    linalg::{from_columns, quadratic_forms},
+};
+
+#[derive(Clone, Debug)]
+pub struct Fit {
+    pub layout: Layout,
+    pub basis: Basis,
+    /// The fixed effects, in the design's orthonormal basis.
+    pub coordinates: DVector<f64>,
+    pub covariance: DMatrix<f64>,
+    pub df: DfRule,
+    /// The mean of each column that a covariate or an offset is computed from.
+    pub column_means: Vec<(String, f64)>,
+}
+
+/// Linear functions of the coordinates, one to a column.
+pub struct Functions {
+    pub weights: DMatrix<f64>,
+    /// False where empty cells or aliased terms leave the value undetermined.
+    pub estimable: Vec<bool>,
+}
+
+impl Fit {
+    pub fn new(
+        frame: &Frame,
+        layout: Layout,
+        basis: Basis,
+        coordinates: DVector<f64>,
+        covariance: DMatrix<f64>,
+        df: DfRule,
+    ) -> Result<Self> {
+        let covariates = layout
+            .predictors
+            .iter()
+            .filter(|predictor| !predictor.is_factor())
+            .map(|predictor| &predictor.expr);
+        let mut column_means: Vec<(String, f64)> = Vec::new();
+        for name in covariates.chain(&frame.spec.formula.offsets).flat_map(Expr::columns) {
+            if column_means.iter().all(|(known, _)| known != name) {
+                column_means.push((name.into(), mean(&frame.numbers(&Expr::Column(name.into()))?)));
+            }
+        }
+        Ok(Self { layout, basis, coordinates, covariance, df, column_means })
+    }
+
+    /// The functions that give these rows of the model matrix.
+    pub fn functions(&self, rows: &[DVector<f64>]) -> Functions {
+        let rows = from_columns(self.layout.n_columns(), rows);
+        let weights = self.basis.functions(&rows);
+        let ambiguity = self.basis.ambiguity(&rows, &weights);
+        let estimable =
+            (0..rows.ncols()).map(|column| ambiguity.column(column).iter().all(|&x| x == 0.0)).collect();
+        Functions { weights, estimable }
+    }
+
+    pub fn estimates(&self, functions: &Functions, confidence: f64) -> Vec<Estimate> {
+        let values = functions.weights.tr_mul(&self.coordinates);
+        let variances = quadratic_forms(&self.covariance, &functions.weights);
+        let df = self.df.df(&functions.weights);
+        let mut multiplier = (f64::NAN, f64::NAN);
+        let estimate = |index: usize| {
+            if !functions.estimable[index] {
+                return Estimate::MISSING;
+            }
+            if multiplier.0 != df[index] {
+                multiplier = (df[index], t::quantile(0.5 + confidence / 2.0, df[index]));
+            }
+            Estimate::with_multiplier(values[index], variances[index].sqrt(), df[index], multiplier.1)
+        };
+        (0..values.len()).map(estimate).collect()
+    }
+
+    /// Of collinear columns, the later keeps its row and has no numbers.
+    pub fn coefficients(&self, confidence: f64) -> Vec<Coefficient> {
+        let size = self.layout.n_columns();
+        let estimable = (0..size).map(|column| self.basis.kept.binary_search(&column).is_ok()).collect();
+        let functions =
+            Functions { weights: self.basis.functions(&DMatrix::identity(size, size)), estimable };
+        let names = self.layout.column_names().into_iter();
+        names
+            .zip(self.estimates(&functions, confidence))
+            .map(|(term, value)| Coefficient { term, value })
+            .collect()
+    }
+
+    /// The Wald test that all of these independent functions are zero.
+    pub fn wald_test(&self, functions: &DMatrix<f64>) -> Test {
+        let values = functions.tr_mul(&self.coordinates);
+        let covariance = functions.transpose() * &self.covariance * functions;
+        let variances = covariance.diagonal();
+        // A robust covariance from few clusters can be singular.
+        let factor = covariance.cholesky().filter(|factor| {
+            factor
+                .l_dirty()
+                .diagonal()
+                .iter()
+                .zip(&variances)
+                .all(|(pivot, variance)| pivot * pivot > 1e-13 * variance)
+        });
+        factor
+            .and_then(|factor| self.df.test(values.dot(&factor.solve(&values)), functions))
+            .unwrap_or(Test::MISSING)
+    }
+}

@@ -1,0 +1,157 @@
+//! How the rows of a table are grouped: partitions, and which of them nest in or cross which.
+
+use crate::{Column, Factor, MISSING, Role, Values};
+
+/// Rows sorted into unnamed groups. It is a [`Factor`] without the cost of labels.
+#[derive(Clone, Debug)]
+pub struct Partition {
+    codes: Vec<u32>,
+    groups: usize,
+}
+
+impl From<&Factor> for Partition {
+    fn from(factor: &Factor) -> Self {
+        Self { codes: factor.codes().to_vec(), groups: factor.n_levels() }
+    }
+}
+
+impl Partition {
+    /// All rows in one group.
+    pub fn whole(rows: usize) -> Self {
+        Self { codes: vec![0; rows], groups: 1 }
+    }
+
+    /// A group for each distinct key.
+    pub fn from_keys(keys: impl Iterator<Item = Option<u64>>) -> Self {
+        let (codes, distinct) = crate::factor::encode(keys);
+        Self { codes, groups: distinct.len() }
+    }
+
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    pub fn groups(&self) -> usize {
+        self.groups
+    }
+
+    pub fn sizes(&self) -> Vec<usize> {
+        let mut sizes = vec![0; self.groups];
+        self.codes.iter().filter(|&&code| code != MISSING).for_each(|&code| sizes[code as usize] += 1);
+        sizes
+    }
+
+    /// The rows of each group.
+    pub fn members(&self) -> Vec<Vec<u32>> {
+        let mut members: Vec<Vec<u32>> = self.sizes().into_iter().map(Vec::with_capacity).collect();
+        for (row, &code) in self.codes.iter().enumerate().filter(|&(_, &code)| code != MISSING) {
+            members[code as usize].push(row as u32);
+        }
+        members
+    }
+
+    /// The combinations that occur.
+    pub fn cross(&self, other: &Self) -> Self {
+        let width = other.groups as u64;
+        let cell = |(&a, &b): (&u32, &u32)| {
+            (a != MISSING && b != MISSING).then(|| u64::from(a) * width + u64::from(b))
+        };
+        let cells = self.codes.iter().zip(&other.codes).map(cell);
+        let possible = self.groups as u64 * width;
+        if possible > 4 * self.codes.len() as u64 {
+            return Self::from_keys(cells);
+        }
+        let (mut seen, mut groups) = (vec![MISSING; possible as usize], 0);
+        let mut code_of = |cell: u64| {
+            let code = &mut seen[cell as usize];
+            if *code == MISSING {
+                (*code, groups) = (groups, groups + 1);
+            }
+            *code
+        };
+        let codes = cells.map(|cell| cell.map_or(MISSING, &mut code_of)).collect();
+        Self { codes, groups: groups as usize }
+    }
+
+    /// Whether each of these groups lies within one group of `outer`.
+    pub fn nests_in(&self, outer: &Self) -> bool {
+        nests(&self.codes, self.groups, &outer.codes)
+    }
+
+    pub fn same_as(&self, other: &Self) -> bool {
+        self.groups == other.groups && self.nests_in(other)
+    }
+
+    /// Whether any group has more than one row.
+    pub fn repeats(&self) -> bool {
+        self.groups < self.codes.iter().filter(|&&code| code != MISSING).count()
+    }
+}
+
+/// Whether rows that share an `inner` code, of which there are `groups`, always share an `outer` one.
+pub fn nests(inner: &[u32], groups: usize, outer: &[u32]) -> bool {
+    let mut homes = vec![MISSING; groups];
+    inner.iter().zip(outer).filter(|&(&a, &b)| a != MISSING && b != MISSING).all(|(&a, &b)| {
+        let home = &mut homes[a as usize];
+        if *home == MISSING {
+            *home = b;
+        }
+        *home == b
+    })
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Relation {
+    /// The two group the rows in the same way.
+    Same,
+    /// Each level of the first occurs with one level of the second.
+    Nested,
+    Contains,
+    /// Every combination occurs.
+    Crossed,
+    PartlyCrossed,
+}
+
+impl Relation {
+    pub fn between(first: &Partition, second: &Partition) -> Self {
+        match (first.nests_in(second), second.nests_in(first)) {
+            (true, true) => Self::Same,
+            (true, false) => Self::Nested,
+            (false, true) => Self::Contains,
+            _ if first.cross(second).groups as u64 == first.groups as u64 * second.groups as u64 => {
+                Self::Crossed
+            }
+            _ => Self::PartlyCrossed,
+        }
+    }
+}
+
+/// A numeric column with no more values than this can be a setting, such as a dose.
+pub const MOST_SETTINGS: usize = 24;
+
+/// Whether a column could sort rows into groups, because it holds labels or a few repeated settings.
+/// A measurement is told apart within its first few cells.
+pub fn could_group(column: &Column) -> bool {
+    match column.values() {
+        Values::Mixed { .. } => column.role() != Role::Number,
+        Values::Text(labels) => column.role() != Role::FreeText && labels.n_levels() > 1,
+        Values::Numbers(numbers) => {
+            let present = || numbers.iter().filter(|number| !number.is_nan());
+            let mut settings = Vec::new();
+            present().all(|&number| number >= 0.0 && number == (number as u64) as f64)
+                || present().all(|number| {
+                    if !settings.contains(number) {
+                        settings.push(*number);
+                    }
+                    settings.len() <= MOST_SETTINGS
+                })
+        }
+    }
+}
+
+/// Whether groups are as even as a planned layout with a few losses, and more so than chance makes them.
+pub fn is_regular(sizes: &[usize]) -> bool {
+    let largest = sizes.iter().copied().max().unwrap_or(0);
+    let rows: usize = sizes.iter().sum();
+    rows as f64 >= 0.85 * (largest * sizes.len()) as f64
+}
