@@ -1,0 +1,95 @@
+//! The `yates` command: the page's tools, with JSON in and out.
+
+use std::{
+    io::{self, Write},
+    path::{Path, PathBuf},
+    process::ExitCode,
+};
+
+use clap::{Parser, Subcommand};
+use serde_json::{Value, json};
+use yates_protocol::{Category, ToolCall, ToolError};
+use yates_tools::Workspace;
+
+/// Statistics for lab scientists. Every command prints JSON, and exits with 1 if a tool gave an error.
+#[derive(Parser)]
+#[command(version)]
+struct Options {
+    #[command(subcommand)]
+    command: Command,
+    /// A CSV file to load. Several become the tables d1, d2, ... in order.
+    #[arg(long, global = true, value_name = "FILE")]
+    data: Vec<PathBuf>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Call one tool.
+    #[command(
+        after_help = r#"Example: yates call anova_effect --data assay.csv --args '{"response": "signal", "factor": "arm"}'"#
+    )]
+    Call {
+        tool: String,
+        /// The tool's arguments.
+        #[arg(long, value_name = "JSON", default_value = "{}")]
+        args: String,
+    },
+    /// Run the steps on standard input, a JSON list of {"tool", "arguments"}, in one workspace.
+    Run,
+    /// List the tools, each with the schema of its arguments.
+    Tools,
+}
+
+fn main() -> ExitCode {
+    let output = execute(Options::parse()).unwrap_or_else(|error| json!(error));
+    let is_error = |result: &Value| result.get("error").is_some();
+    let failed = is_error(&output) || output.as_array().is_some_and(|results| results.iter().any(is_error));
+    let written = writeln!(io::BufWriter::new(io::stdout()), "{output:#}");
+    if failed || written.is_err() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
+}
+
+fn execute(Options { command, data }: Options) -> Result<Value, ToolError> {
+    match command {
+        Command::Tools => Ok(json!(yates_tools::specs())),
+        Command::Call { tool, args } => {
+            let arguments = serde_json::from_str(&args)
+                .map_err(|problem| bad_json("--args", r#"{"response": "signal"}"#, problem))?;
+            Ok(workspace(&data)?.execute_tool(&tool, arguments))
+        }
+        Command::Run => {
+            let example = r#"[{"tool": "describe_dataset", "arguments": {}}]"#;
+            let steps: Vec<ToolCall> = serde_json::from_reader(io::stdin().lock())
+                .map_err(|problem| bad_json("Standard input", example, problem))?;
+            let mut workspace = workspace(&data)?;
+            Ok(steps.into_iter().map(|step| workspace.execute_tool(&step.tool, step.arguments)).collect())
+        }
+    }
+}
+
+fn bad_json(source: &str, example: &str, problem: serde_json::Error) -> ToolError {
+    ToolError::new(
+        Category::InvalidArgument,
+        format!("{source} cannot be read: {problem}."),
+        format!("Give JSON such as {example}."),
+    )
+}
+
+fn workspace(files: &[PathBuf]) -> Result<Workspace, ToolError> {
+    let mut workspace = Workspace::new();
+    for path in files {
+        for note in workspace.load(&read(path)?, &path.to_string_lossy(), None)?.notes {
+            eprintln!("{}: {note}", path.display());
+        }
+    }
+    Ok(workspace)
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, ToolError> {
+    std::fs::read(path).map_err(|problem| {
+        ToolError::new(
+            Category::BadFile,
+            format!("{} cannot be read: {problem}.", path.display()),
+            "Check the path given to --data.",
+        )
+    })
+}

@@ -1,0 +1,79 @@
+//! Argument types that several tools share. The type picks the form's control.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+macro_rules! text_argument {
+    ($name:ident, $control:literal) => {
+        #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
+        #[schemars(extend("x-control" = $control))]
+        pub struct $name(pub String);
+
+        impl std::ops::Deref for $name {
+            type Target = str;
+
+            fn deref(&self) -> &str {
+                &self.0
+            }
+        }
+    };
+}
+
+// By the time a tool runs, a column's name is spelt as in the table.
+text_argument!(ColumnName, "column");
+text_argument!(NumberColumn, "number_column");
+text_argument!(LevelName, "level");
+text_argument!(FormulaText, "formula");
+
+pub fn names(columns: &[ColumnName]) -> Vec<String> {
+    columns.iter().map(|column| column.0.clone()).collect()
+}
+
+/// The confidence level of intervals.
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[schemars(extend("minimum" = 0.5, "maximum" = 0.9999, "default" = 0.95, "x-advanced" = true))]
+pub struct Confidence(pub f64);
+
+impl Default for Confidence {
+    fn default() -> Self {
+        Self(0.95)
+    }
+}
+
+/// The level of a column that the others are compared with. Otherwise a control, or else the first.
+#[derive(Clone, Debug, Default, Deserialize, JsonSchema)]
+#[schemars(extend("x-advanced" = true))]
+pub struct References(Vec<Reference>);
+
+#[derive(Clone, Debug, Deserialize, JsonSchema)]
+struct Reference {
+    column: ColumnName,
+    level: LevelName,
+}
+
+impl References {
+    pub fn pairs(&self) -> Vec<(String, String)> {
+        self.0.iter().map(|reference| (reference.column.0.clone(), reference.level.0.clone())).collect()
+    }
+}
+
+/// Tests of terms: 1 (in order), 2 (after terms that do not contain it) or 3 (after all others).
+#[derive(Clone, Copy, Debug, Deserialize, JsonSchema)]
+#[schemars(extend("minimum" = 1, "maximum" = 3, "default" = 3, "x-advanced" = true))]
+pub struct AnovaNumber(pub u8);
+
+impl Default for AnovaNumber {
+    fn default() -> Self {
+        Self(3)
+    }
+}
+
+impl From<AnovaNumber> for yates_stats::model::AnovaType {
+    fn from(number: AnovaNumber) -> Self {
+        match number.0 {
+            1 => Self::Sequential,
+            2 => Self::Hierarchical,
+            _ => Self::Marginal,
+        }
+    }
+}

@@ -1,0 +1,29 @@
+//! The tools of Yates, and the workspace of tables and results in which they run.
+//!
+//! ```
+//! use serde_json::json;
+//!
+//! let mut workspace = yates_tools::Workspace::new();
+//! workspace.load(b"arm,signal\ncontrol,1\ncontrol,2\ndrug,5\ndrug,7\n", "assay.csv", None)?;
+//! let result = workspace.execute_tool("anova_effect", json!({"response": "signal", "factor": "arm"}));
+//! assert_eq!(result["levels"][1]["mean"], 6.0);
+//! # Ok::<(), yates_protocol::ToolError>(())
+//! ```
+
+mod arguments;
+mod catalogue;
+mod dataset;
+mod error;
+mod fitted;
+mod normalise;
+mod outcome;
+mod present;
+mod registry;
+mod schema;
+mod tool;
+mod workspace;
+
+pub use outcome::{Detail, Outcome};
+pub use registry::specs;
+pub use workspace::Workspace;
+pub use yates_stats::{Progress, Unwatched};

@@ -1,0 +1,176 @@
+//! A finished call, and its forms: the contract's JSON, a view, and what a model is sent.
+
+use std::sync::Arc;
+
+use serde_json::{Map, Value, json};
+use yates_protocol::{
+    Block, Exposure, Interpretation, Outgoing, Policy, Rows, ToolCall, ToolSpec, View, Warning, for_model,
+};
+
+use crate::{
+    dataset::Dataset,
+    error::Result,
+    fitted::Fitted,
+    tool::{Call, Reading, Report},
+};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Detail {
+    /// The summary, the warnings and the single numbers, with no tables.
+    Minimal,
+    #[default]
+    Standard,
+    /// Exactly what a model is sent by default.
+    Agent,
+}
+
+/// [`Report`] without its type.
+pub trait AnyReport: Send + Sync {
+    fn fields(&self) -> Value;
+    fn interpret(&self) -> Result<Reading>;
+    fn blocks(&self) -> Result<Vec<Block>>;
+    fn r_code(&self) -> Option<String>;
+    fn model(&self) -> Option<&Arc<Fitted>>;
+}
+
+impl<T: Report> AnyReport for T {
+    fn fields(&self) -> Value {
+        json!(self)
+    }
+
+    fn interpret(&self) -> Result<Reading> {
+        Report::interpret(self)
+    }
+
+    fn blocks(&self) -> Result<Vec<Block>> {
+        Report::blocks(self)
+    }
+
+    fn r_code(&self) -> Option<String> {
+        Report::r_code(self)
+    }
+
+    fn model(&self) -> Option<&Arc<Fitted>> {
+        Report::model(self)
+    }
+}
+
+pub struct Outcome {
+    result_id: String,
+    spec: &'static ToolSpec,
+    /// With slips corrected and columns spelt as in the table.
+    pub call: ToolCall,
+    data: Arc<Dataset>,
+    rows: Option<Rows>,
+    warnings: Vec<Warning>,
+    interpretation: Interpretation,
+    exposure: Exposure,
+    report: Box<dyn AnyReport>,
+}
+
+impl Outcome {
+    pub(crate) fn new(
+        result_id: String,
+        spec: &'static ToolSpec,
+        call: Call,
+        report: Box<dyn AnyReport>,
+    ) -> Result<Self> {
+        let Reading { summary, facts, next_steps } = report.interpret()?;
+        let warnings = call.warnings.iter().map(|warning| warning.message.clone()).collect();
+        Ok(Self {
+            result_id,
+            spec,
+            call: call.resolved.clone(),
+            data: call.data.clone(),
+            rows: call.rows,
+            warnings: call.warnings,
+            interpretation: Interpretation { summary, facts, warnings, next_steps },
+            exposure: call.exposure,
+            report,
+        })
+    }
+
+    pub fn result_id(&self) -> &str {
+        &self.result_id
+    }
+
+    pub(crate) fn model(&self) -> Option<&Arc<Fitted>> {
+        self.report.model()
+    }
+
+    pub fn view(&self) -> View {
+        let mut view = self.words();
+        match self.report.blocks() {
+            Ok(blocks) => view.blocks = blocks,
+            Err(error) => {
+                view.warnings.push(Warning::new("not_shown", error.of(&self.call).remediation.diagnosis))
+            }
+        }
+        view.r_code = self.r_code();
+        view
+    }
+
+    /// The view without its figures, tables and code.
+    fn words(&self) -> View {
+        View {
+            tool: self.spec.name.clone(),
+            result_id: self.result_id.clone(),
+            source_data_id: Some(self.data.id.clone()),
+            title: self.spec.title.clone(),
+            interpretation: self.interpretation.clone(),
+            warnings: self.warnings.clone(),
+            rows: self.rows.clone(),
+            blocks: Vec::new(),
+            r_code: None,
+            holds_model: self.model().is_some(),
+            exposure: self.exposure,
+        }
+    }
+
+    fn r_code(&self) -> Option<String> {
+        self.report.r_code().map(|code| format!("{}\n{}\n", self.data.r_code.trim_end(), code.trim_end()))
+    }
+
+    pub fn json(&self, detail: Detail) -> Value {
+        if detail == Detail::Agent {
+            return for_model(Outgoing::Result(&self.view()), Policy::default());
+        }
+        let mut result = Map::new();
+        let mut add = |name: &str, value: Value| _ = result.insert(name.into(), value);
+        add("tool", self.spec.name.as_str().into());
+        add("result_id", self.result_id.as_str().into());
+        add("source_data_id", self.data.id.as_str().into());
+        if let Value::Object(fields) = self.report.fields() {
+            let is_wanted =
+                |value: &Value| detail == Detail::Standard || !(value.is_array() || value.is_object());
+            fields
+                .into_iter()
+                .filter(|(_, value)| is_wanted(value))
+                .for_each(|(name, value)| add(&name, value));
+        }
+        add("rows", json!(self.rows));
+        add("warnings", json!(self.warnings));
+        if detail == Detail::Minimal {
+            add("interpretation", json!({"summary": self.interpretation.summary}));
+        } else {
+            add("interpretation", json!(self.interpretation));
+            add("context_addition", self.context_addition().into());
+            add("r_code", self.r_code().into());
+        }
+        result.into()
+    }
+
+    /// The words that a model may see, as one text.
+    fn context_addition(&self) -> String {
+        let sent = for_model(Outgoing::Result(&self.words()), Policy::default());
+        let facts = sent["facts"].as_array().into_iter().flatten();
+        let warnings = sent["warnings"].as_array().into_iter().flatten().map(|warning| &warning["message"]);
+        let sentences: Vec<&str> = std::iter::once(&sent["summary"])
+            .chain(facts)
+            .chain(warnings)
+            .filter_map(Value::as_str)
+            .collect();
+        format!("{} ({}): {}", self.result_id, self.spec.name, sentences.join(" "))
+    }
+}

@@ -1,0 +1,8 @@
+//! The sentences, tables, figures and R code that several tools share.
+
+pub mod figures;
+pub mod model_figure;
+pub mod model_words;
+pub mod r_code;
+pub mod tables;
+pub mod words;

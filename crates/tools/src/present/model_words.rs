@@ -1,0 +1,151 @@
+//! Any fitted model in plain words: its effects, and where its variation lies.
+
+use yates_protocol::format;
+use yates_stats::{
+    TermTest,
+    formula::Expr,
+    mixed::{FittedTerm, RandomFit},
+    model::{AnovaType, CodedTerm, Model, Scale},
+};
+
+use super::words;
+use crate::{error::Result, fitted::ModelFields, tool::Reading};
+
+/// Terms beyond these are left to the tables.
+const MOST_TERMS: usize = 8;
+
+/// The first term's effect is the summary, and the other terms are facts.
+pub fn reading(fields: &ModelFields) -> Result<Reading> {
+    let (model, confidence) = (&fields.fitted.model, fields.confidence);
+    let (scale, response) = model.scale();
+    let response = response.label();
+    // A test at a covariate's zero says little about the data, so the words use the one at its mean.
+    let at_means = fields
+        .anova
+        .iter()
+        .any(|row| !row.at_zero.is_empty())
+        .then(|| model.fit.anova(AnovaType::MarginalAtMeans))
+        .transpose()?;
+    let mut paragraphs = Vec::new();
+    for (index, (term, row)) in
+        model.fit.layout.effects().iter().zip(&fields.anova).enumerate().take(MOST_TERMS)
+    {
+        let tested = at_means.as_ref().filter(|_| !row.at_zero.is_empty()).map_or(row, |rows| &rows[index]);
+        paragraphs.push(about_term(model, &response, term, tested, confidence)?.join(" "));
+    }
+    if paragraphs.is_empty() {
+        let mean = model.means(&[Default::default()], confidence)?[0].mapped(|mean| scale.response(mean));
+        paragraphs.push(format!("The mean of {response} is {}.", words::with_interval(mean, confidence)));
+    }
+    Ok(Reading { summary: paragraphs.remove(0), facts: paragraphs, next_steps: Vec::new() })
+}
+
+fn about_term(
+    model: &Model,
+    response: &str,
+    term: &CodedTerm,
+    row: &TermTest,
+    confidence: f64,
+) -> Result<Vec<String>> {
+    let layout = &model.fit.layout;
+    let [part] = term.parts.as_slice() else {
+        return Ok(vec![about_interaction(model, term, row, confidence)]);
+    };
+    let (predictor, scale) = (&layout.predictors[part.predictor], model.scale().0);
+    let mut sentences = vec![words::verdict(response, &term.label, &row.test, confidence)];
+    let shares_a_column = |other: &Expr| {
+        *other != predictor.expr && other.columns().iter().any(|name| predictor.expr.columns().contains(name))
+    };
+    match predictor.expr.plain_column() {
+        Some(column) if predictor.is_factor() => {
+            let differences = model.differences_from_reference(column, confidence)?;
+            let named = |level: &String| words::level_name(column, level);
+            sentences.extend(words::comparisons(
+                &predictor.levels.iter().map(named).collect::<Vec<_>>(),
+                &differences,
+                scale,
+                confidence,
+            ));
+        }
+        // One coefficient of a curve such as x + I(x^2) is not a slope.
+        _ if layout.predictors.iter().any(|other| shares_a_column(&other.expr)) => {}
+        _ => {
+            let slope = model.slope(part.predictor, confidence)?;
+            let amount = words::with_interval(slope.mapped(|value| scale.ratio(value)), confidence);
+            let change = match scale {
+                Scale::Identity => format!("changes {response} by {amount}"),
+                Scale::Log(_) => format!("multiplies {response} by {amount}"),
+                Scale::Logit => format!("multiplies the odds by {amount}"),
+            };
+            sentences.extend(slope.exists().then(|| format!("Each unit of {} {change}.", term.label)));
+        }
+    }
+    let interacts = |index: &usize| {
+        *index != part.predictor && layout.terms.iter().any(|other| other.contains(term) && other.has(*index))
+    };
+    let held = (0..layout.predictors.len()).filter(interacts).map(|index| {
+        let other = &layout.predictors[index];
+        if other.is_factor() {
+            format!("averaged over {}", other.expr.label())
+        } else {
+            format!("at the mean of {}", format::list(other.expr.columns()))
+        }
+    });
+    let held = format::list(held);
+    sentences.extend((!held.is_empty()).then(|| format!("That is {held}.")));
+    Ok(sentences)
+}
+
+fn about_interaction(model: &Model, term: &CodedTerm, row: &TermTest, confidence: f64) -> String {
+    let labels: Vec<String> =
+        term.parts.iter().map(|part| model.fit.layout.predictors[part.predictor].expr.label()).collect();
+    let claim = format!("effect of {} changes with {}", labels[0], format::list(&labels[1..]));
+    match row.test.p_value {
+        p if p < 1.0 - confidence => {
+            format!("The {claim} ({}), so its average does not tell the whole story.", words::test(&row.test))
+        }
+        p if p.is_finite() => {
+            format!("These data do not establish that the {claim} ({}).", words::test(&row.test))
+        }
+        _ => format!("Whether the {claim} cannot be tested."),
+    }
+}
+
+/// The variance decomposition. `residual` is the variance within groups, if the model has one.
+pub fn variation(random: &RandomFit, residual: Option<f64>) -> String {
+    let total = random.intercept_variance().zip(residual).map(|(between, within)| between + within);
+    let parts = random.components(residual).into_iter().map(|part| {
+        let place = match (part.term.as_deref(), part.levels.map(format::count)) {
+            (Some("Intercept"), Some(levels)) => format!("between the {levels} levels of {}", part.group),
+            (Some(term), _) => format!("in the effect of {term} between levels of {}", part.group),
+            _ => "within them".into(),
+        };
+        let share =
+            total.map_or_else(String::new, |total| format!(" ({})", format::percent(part.variance / total)));
+        format!("{} {place}{share}", format::number(part.variance))
+    });
+    format!("The unexplained variance is {}.", format::list(parts))
+}
+
+/// What a singular fit means, and whether anything needs doing.
+pub fn singularity(term: &FittedTerm) -> String {
+    let (group, names) = (&term.group, term.layout.column_names());
+    match names.as_slice() {
+        [only] if only == "Intercept" => format!(
+            "The variance between levels of {group} is estimated as zero: they differ no more than the variation within them \
+             would make them. This is common with few levels and does not show that they are alike. The estimates stand, and \
+             the tests are those of a model without this grouping."
+        ),
+        [only] => format!(
+            "The effect of {only} is estimated not to vary between levels of {group}. The estimates stand, and the tests are \
+             those of a model without this random slope."
+        ),
+        _ => format!(
+            "The random effects for {group} ({}) have a variance of zero or a perfect correlation: its {} levels are too few to \
+             tell them apart. The fixed effects stand, but do not interpret the correlations. A simpler random part, such as \
+             (1 | {group}), may fit as well.",
+            format::list(&names),
+            term.levels
+        ),
+    }
+}

@@ -1,0 +1,107 @@
+//! The list of tools, from which specs and dispatch both follow.
+
+use std::sync::LazyLock;
+
+use serde_json::{Value, json};
+use yates_protocol::{Category, Control, ToolCall, ToolError, ToolSpec};
+
+use crate::{
+    catalogue,
+    error::{Error, Result, nearest},
+    outcome::AnyReport,
+    schema,
+    tool::{Call, Tool},
+};
+
+#[derive(Clone, Copy)]
+pub enum Group {
+    Start,
+    Compare,
+    Model,
+}
+
+impl Group {
+    fn title(self) -> &'static str {
+        match self {
+            Self::Start => "Start here",
+            Self::Compare => "Compare groups",
+            Self::Model => "Fit a model",
+        }
+    }
+}
+
+type Run = fn(Value, &mut Call) -> Result<Box<dyn AnyReport>>;
+
+/// A tool with its types erased. The schema is built when the tool is first used.
+pub struct Entry {
+    pub name: &'static str,
+    pub spec: LazyLock<ToolSpec>,
+    pub run: Run,
+}
+
+impl Entry {
+    pub const fn of<T: Tool>() -> Self {
+        Self { name: T::NAME, spec: LazyLock::new(spec::<T>), run: run::<T> }
+    }
+}
+
+fn run<T: Tool>(arguments: Value, call: &mut Call) -> Result<Box<dyn AnyReport>> {
+    let tool: T = serde_json::from_value(arguments).map_err(|problem| {
+        Error::invalid(
+            format!("The arguments cannot be read: {problem}."),
+            "Check them against the tool's schema.",
+        )
+    })?;
+    Ok(Box::new(tool.run(call)?))
+}
+
+fn spec<T: Tool>() -> ToolSpec {
+    let mut parameters = schema::of::<T>();
+    let description =
+        parameters.as_object_mut().and_then(|root| root.shift_remove("description")).unwrap_or_default();
+    if model_argument(&parameters).is_none() {
+        parameters["properties"]["data_id"] = json!({
+            "type": "string",
+            "description": "The table. Needed only if several are loaded.",
+            "x-control": Control::Table,
+        });
+    }
+    ToolSpec {
+        name: T::NAME.into(),
+        title: T::TITLE.into(),
+        group: T::GROUP.title().into(),
+        description: description.as_str().unwrap_or_default().into(),
+        parameters,
+    }
+}
+
+/// The argument that names the model which a tool reads, if it reads one and not a table.
+pub fn model_argument(parameters: &Value) -> Option<&str> {
+    let names_a_model = |schema: &Value| schema.get("items").unwrap_or(schema)["x-control"] == "model";
+    parameters["properties"]
+        .as_object()?
+        .iter()
+        .find(|(_, schema)| names_a_model(schema))
+        .map(|(name, _)| name.as_str())
+}
+
+/// Every tool, in the order that menus show them.
+pub fn specs() -> &'static [ToolSpec] {
+    static SPECS: LazyLock<Vec<ToolSpec>> =
+        LazyLock::new(|| catalogue::TOOLS.iter().map(|entry| entry.spec.clone()).collect());
+    &SPECS
+}
+
+pub fn find(call: &ToolCall) -> std::result::Result<&'static Entry, ToolError> {
+    catalogue::TOOLS.iter().find(|entry| entry.name == call.tool).ok_or_else(|| {
+        let names: Vec<String> = catalogue::TOOLS.iter().map(|entry| entry.name.into()).collect();
+        let meant = nearest(&call.tool, &names).map(|name| ToolCall::new(name, call.arguments.clone()));
+        let fix = meant.as_ref().map_or_else(
+            || format!("The tools are: {}.", names.join(", ")),
+            |meant| format!("Use {}.", meant.tool),
+        );
+        ToolError::new(Category::UnknownTool, format!("There is no tool '{}'.", call.tool), fix)
+            .matching(&call.tool, names)
+            .suggesting(meant)
+    })
+}

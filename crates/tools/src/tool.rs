@@ -1,0 +1,124 @@
+//! What a tool is: its arguments, how it runs, and how its result is read and shown.
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Serialize, de::DeserializeOwned};
+use serde_json::Value;
+use yates_protocol::{Block, Dropped, Exposure, Rows, ToolCall, Warning};
+use yates_stats::{Progress, formula::Formula};
+use yates_table::{Column, Factor, Subset};
+
+use crate::{
+    Workspace,
+    dataset::Dataset,
+    error::{Error, Result},
+    fitted::Fitted,
+    registry::Group,
+};
+
+/// Implemented by a tool's arguments. Their doc comments are what people and models read about it.
+pub trait Tool: DeserializeOwned + JsonSchema {
+    const NAME: &str;
+    const TITLE: &str;
+    const GROUP: Group;
+    type Output: Report;
+
+    fn run(self, call: &mut Call) -> Result<Self::Output>;
+}
+
+/// A result. Its serialised fields are the contract's; those marked `skip` serve the methods below.
+pub trait Report: Serialize + Send + Sync + 'static {
+    fn interpret(&self) -> Result<Reading>;
+
+    /// Figures first, then tables. Built only when someone looks.
+    fn blocks(&self) -> Result<Vec<Block>>;
+
+    /// R code that gives the same numbers, once the file has been read into `d`.
+    fn r_code(&self) -> Option<String>;
+
+    /// The model that later tools can read through this result's handle.
+    fn model(&self) -> Option<&Arc<Fitted>> {
+        None
+    }
+}
+
+/// A result in plain words. They may name levels, and never quote a single row.
+#[derive(Default)]
+pub struct Reading {
+    pub summary: String,
+    pub facts: Vec<String>,
+    pub next_steps: Vec<String>,
+}
+
+/// What a running tool can reach, and where it leaves the parts that every result shares.
+pub struct Call<'a> {
+    pub workspace: &'a Workspace,
+    pub progress: &'a dyn Progress,
+    /// The table named by `data_id`, or the one behind the model that the call reads.
+    pub data: &'a Arc<Dataset>,
+    /// With slips corrected and columns spelt as in the table.
+    pub resolved: &'a ToolCall,
+    pub rows: Option<Rows>,
+    pub warnings: Vec<Warning>,
+    pub exposure: Exposure,
+}
+
+impl<'a> Call<'a> {
+    pub fn column(&self, name: &str) -> Result<&'a Column> {
+        Ok(self.data.table.column(name)?)
+    }
+
+    pub fn formula(&self, text: &str) -> Result<Formula> {
+        Formula::parse(text, &self.data.table).map_err(|error| {
+            let backquoted = self.data.backquote_names(text);
+            match Formula::parse(&backquoted, &self.data.table) {
+                Ok(_) => Error::from(error).suggesting(self.amended("formula", backquoted)),
+                Err(_) => error.into(),
+            }
+        })
+    }
+
+    pub fn warn(&mut self, code: &str, message: impl Into<String>) {
+        self.warnings.push(Warning::new(code, message));
+    }
+
+    /// A warning with the call that would put it right.
+    pub fn advise(&mut self, code: &str, message: impl Into<String>, better: ToolCall) {
+        self.warnings.push(Warning::new(code, message).suggesting(better));
+    }
+
+    /// Records which rows were used. Every tool that reads rows does this.
+    pub fn account(&mut self, subset: &Subset) {
+        let dropped =
+            subset.dropped().iter().map(|(reason, count)| Dropped { reason: reason.clone(), count: *count });
+        self.rows = Some(Rows { total: subset.total(), used: subset.len(), dropped: dropped.collect() });
+    }
+
+    /// Declares that the result holds statistics of this column's numbers.
+    pub fn summarises(&mut self, column: &Column) {
+        if column.role().is_private() {
+            self.exposure = Exposure::RowLevel;
+        }
+    }
+
+    /// Declares that the result names this column's levels.
+    pub fn names_levels(&mut self, column: &Column, factor: &Factor) {
+        if !crate::dataset::has_public_levels(column, factor.n_levels(), factor.codes().len()) {
+            self.exposure = Exposure::RowLevel;
+        }
+    }
+
+    /// This call with one argument changed.
+    pub fn amended(&self, argument: &str, value: impl Into<Value>) -> ToolCall {
+        let mut call = self.resolved.clone();
+        call.arguments[argument] = value.into();
+        call
+    }
+
+    /// A call of another tool on the same table.
+    pub fn on_same_table(&self, tool: &str, mut arguments: Value) -> ToolCall {
+        arguments["data_id"] = self.data.id.as_str().into();
+        ToolCall::new(tool, arguments)
+    }
+}

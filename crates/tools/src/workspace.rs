@@ -1,0 +1,224 @@
+//! Tables and results under their handles, and the one way in which a tool is called.
+
+use std::{ops::Range, sync::Arc};
+
+use serde_json::{Map, Value, json};
+use yates_protocol::{
+    Category, Exposure, Outgoing, Policy, TableSummary, ToolCall, ToolError, ToolSpec, for_model,
+};
+use yates_stats::{Progress, Unwatched};
+
+use crate::{
+    Detail, Outcome,
+    dataset::Dataset,
+    error::Error,
+    fitted::Fitted,
+    normalise::{normalise, unwrapped},
+    registry,
+    tool::Call,
+};
+
+#[derive(Default)]
+pub struct Workspace {
+    tables: Vec<Arc<Dataset>>,
+    results: Vec<Arc<Outcome>>,
+}
+
+impl Workspace {
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Reads a file into the table `data_id`, or else the next of `d1`, `d2`, ...
+    ///
+    /// # Errors
+    /// If the file is not a table, can be read in more than one way, or is too large.
+    pub fn load(
+        &mut self,
+        bytes: &[u8],
+        file_name: &str,
+        data_id: Option<&str>,
+    ) -> Result<TableSummary, ToolError> {
+        let yates_table::Loaded { table, layout, notes } = yates_table::read(bytes).map_err(Error::from)?;
+        let id = data_id
+            .map_or_else(|| next_id('d', self.tables.iter().map(|data| data.id.as_str())), String::from);
+        let data =
+            Dataset { id, name: file_name.into(), r_code: layout.r_code(file_name, &table), table, notes };
+        let summary = data.summary();
+        self.tables.retain(|known| known.id != data.id);
+        self.tables.push(Arc::new(data));
+        Ok(summary)
+    }
+
+    /// Some rows of a table as text, with `None` for a missing cell.
+    ///
+    /// # Errors
+    /// If there is no such table.
+    pub fn cells(&self, data_id: &str, rows: Range<usize>) -> Result<Vec<Vec<Option<String>>>, ToolError> {
+        let table = &self.table(Some(data_id))?.table;
+        let rows = rows.start..rows.end.min(table.n_rows());
+        Ok(rows.map(|row| table.columns().iter().map(|column| column.cell(row)).collect()).collect())
+    }
+
+    /// Calls a tool and returns its result or its error as JSON, at the `detail` that the arguments ask for.
+    pub fn execute_tool(&mut self, name: &str, arguments: Value) -> Value {
+        let mut call = ToolCall::new(name, unwrapped(arguments));
+        let detail = take_detail(&mut call.arguments);
+        match (detail.clone().and_then(|_| self.run(&call, None, &Unwatched)), detail) {
+            (Ok(outcome), detail) => outcome.json(detail.unwrap_or_default()),
+            (Err(error), Ok(Detail::Agent)) => for_model(Outgoing::Error(&error), Policy::default()),
+            (Err(error), _) => json!(error),
+        }
+    }
+
+    /// Calls a tool and keeps its result as `result_id`, or else as the next of `r1`, `r2`, ...
+    ///
+    /// # Errors
+    /// With the cause and its fix. A call that fails takes no id and changes nothing.
+    pub fn run(
+        &mut self,
+        call: &ToolCall,
+        result_id: Option<&str>,
+        progress: &dyn Progress,
+    ) -> Result<Arc<Outcome>, ToolError> {
+        let entry = registry::find(call)?;
+        let spec: &'static ToolSpec = &entry.spec;
+        let mut given = ToolCall::new(entry.name, arguments_object(call.arguments.clone())?.into());
+        take_detail(&mut given.arguments)?;
+        let data = self.data_for(spec, &given.arguments)?;
+        let resolved = ToolCall::new(
+            entry.name,
+            normalise(&given, &spec.parameters, &data.table).map_err(|error| error.of(&given))?,
+        );
+        let mut own_arguments = resolved.arguments.clone();
+        own_arguments.as_object_mut().map(|arguments| arguments.shift_remove("data_id"));
+
+        let id = result_id
+            .map_or_else(|| next_id('r', self.results.iter().map(|result| result.result_id())), String::from);
+        let mut context = Call {
+            workspace: self,
+            progress,
+            data,
+            resolved: &resolved,
+            rows: None,
+            warnings: Vec::new(),
+            exposure: Exposure::Aggregate,
+        };
+        let outcome = (entry.run)(own_arguments, &mut context)
+            .and_then(|report| Outcome::new(id, spec, context, report));
+        let outcome = Arc::new(outcome.map_err(|error| error.of(&resolved))?);
+        self.results.retain(|known| known.result_id() != outcome.result_id());
+        self.results.push(outcome.clone());
+        Ok(outcome)
+    }
+
+    fn data_for(&self, spec: &ToolSpec, arguments: &Value) -> Result<&Arc<Dataset>, ToolError> {
+        let handle = |name: &str| {
+            let given = unwrapped(arguments[name].clone());
+            let first = given.get(0).unwrap_or(&given);
+            Some(first.as_str().map_or_else(|| first.to_string(), String::from))
+                .filter(|id| !first.is_null() && !id.is_empty())
+        };
+        let Some(name) = registry::model_argument(&spec.parameters) else {
+            return self.table(handle("data_id").as_deref());
+        };
+        let id = handle(name).ok_or_else(|| {
+            ToolError::new(
+                Category::InvalidArgument,
+                format!("The argument '{name}' is missing."),
+                self.how_to_name_a_model(),
+            )
+        })?;
+        Ok(&self.model(&id)?.data)
+    }
+
+    fn table(&self, id: Option<&str>) -> Result<&Arc<Dataset>, ToolError> {
+        let found = match (id, self.tables.as_slice()) {
+            (None, [only]) => Some(only),
+            (None, _) => None,
+            (Some(id), tables) => tables.iter().find(|data| data.id.eq_ignore_ascii_case(id.trim())),
+        };
+        found.ok_or_else(|| {
+            let ids: Vec<String> = self.tables.iter().map(|data| data.id.clone()).collect();
+            let fix = format!("Give 'data_id' as one of: {}.", ids.join(", "));
+            let error = match id {
+                _ if ids.is_empty() => {
+                    ToolError::new(Category::UnknownTable, "No table is loaded.", "Load a CSV file first.")
+                }
+                None => ToolError::new(
+                    Category::InvalidArgument,
+                    format!("Several tables are loaded ({}), so 'data_id' is needed.", ids.join(", ")),
+                    fix,
+                ),
+                Some(id) => ToolError::new(
+                    Category::UnknownTable,
+                    format!("There is no table '{id}'. The tables are: {}.", ids.join(", ")),
+                    fix,
+                ),
+            };
+            error.matching(id.unwrap_or("data_id"), ids)
+        })
+    }
+
+    pub(crate) fn model(&self, id: &str) -> Result<&Arc<Fitted>, ToolError> {
+        let result = self.results.iter().find(|result| result.result_id().eq_ignore_ascii_case(id.trim()));
+        result.and_then(|result| result.model()).ok_or_else(|| {
+            let (category, diagnosis) = match result {
+                None => (Category::UnknownResult, format!("There is no result '{id}'.")),
+                Some(result) => (
+                    Category::InvalidArgument,
+                    format!("Result '{id}' came from {}, and holds no model.", result.call.tool),
+                ),
+            };
+            ToolError::new(category, diagnosis, self.how_to_name_a_model()).matching(id, self.model_ids())
+        })
+    }
+
+    fn model_ids(&self) -> Vec<String> {
+        self.results
+            .iter()
+            .filter(|result| result.model().is_some())
+            .map(|result| result.result_id().into())
+            .collect()
+    }
+
+    fn how_to_name_a_model(&self) -> String {
+        match self.model_ids().as_slice() {
+            [] => "Fit a model first, then pass its result_id.".into(),
+            ids => format!("The results that hold a model are: {}.", ids.join(", ")),
+        }
+    }
+}
+
+fn next_id<'a>(prefix: char, taken: impl Iterator<Item = &'a str>) -> String {
+    let last = taken.filter_map(|id| id.strip_prefix(prefix)?.parse::<u32>().ok()).max().unwrap_or(0);
+    format!("{prefix}{}", u64::from(last) + 1)
+}
+
+fn arguments_object(arguments: Value) -> Result<Map<String, Value>, ToolError> {
+    match unwrapped(arguments) {
+        Value::Object(arguments) => Ok(arguments),
+        Value::Null => Ok(Map::new()),
+        _ => Err(ToolError::new(
+            Category::InvalidArgument,
+            "The arguments are not an object.",
+            r#"Give them like {"response": "signal"}."#,
+        )),
+    }
+}
+
+fn take_detail(arguments: &mut Value) -> Result<Detail, ToolError> {
+    let given = arguments
+        .as_object_mut()
+        .and_then(|arguments| arguments.shift_remove("detail"))
+        .filter(|detail| !detail.is_null());
+    given.map_or(Ok(Detail::default()), |detail| {
+        serde_json::from_value(detail.clone()).map_err(|_| {
+            ToolError::new(
+                Category::InvalidArgument,
+                format!("{detail} is not a choice for 'detail'."),
+                "Use one of: minimal, standard, agent.",
+            )
+        })
+    })
+}
