@@ -1,0 +1,25 @@
+//! The tools as their callers see them, beyond the reference cases.
+
+mod contract;
+mod privacy;
+
+use serde_json::Value;
+use yates_tools::Workspace;
+
+const EXAMPLE: &str = include_str!("../../../../data/doe_experiment.csv");
+
+fn workspace(csv: &str) -> Workspace {
+    let mut workspace = Workspace::new();
+    workspace.load(csv.as_bytes(), "data.csv", None).unwrap();
+    workspace
+}
+
+fn call(csv: &str, tool: &str, arguments: Value) -> Value {
+    workspace(csv).execute_tool(tool, arguments)
+}
+
+/// The warning with this code, or null.
+fn warning<'a>(result: &'a Value, code: &str) -> &'a Value {
+    let warnings = result["warnings"].as_array().unwrap_or_else(|| panic!("not a result: {result}"));
+    warnings.iter().find(|warning| warning["code"] == code).unwrap_or(&Value::Null)
+}
