@@ -98,7 +98,13 @@ impl Factor {
     /// The combinations that occur, named like `A, low`, with this factor varying slowest.
     pub fn cross(&self, other: &Self) -> Self {
         let pairs = self.codes.iter().zip(&other.codes);
-        let (codes, cells) = encode(pairs.map(|(&a, &b)| (a != MISSING && b != MISSING).then_some((a, b))));
+        let pairs = pairs.map(|(&a, &b)| (a != MISSING && b != MISSING).then_some((a, b)));
+        let (across, slots) = (other.n_levels(), self.n_levels().saturating_mul(other.n_levels()));
+        let (codes, cells) = if slots <= self.codes.len() {
+            encode_dense(pairs, slots, |(a, b)| a as usize * across + b as usize)
+        } else {
+            encode(pairs)
+        };
         let mut order: Vec<usize> = (0..cells.len()).collect();
         order.sort_unstable_by_key(|&cell| cells[cell]);
         let name = |&(a, b): &(u32, u32)| [&*self.levels[a as usize], &*other.levels[b as usize]].join(", ");
@@ -125,6 +131,25 @@ impl Factor {
         self.levels = order.iter().map(|&old| std::mem::take(&mut self.levels[old])).collect();
         self
     }
+}
+
+/// As [`encode`], with no hashing, where each key has its own one of a few `slots`.
+fn encode_dense<K: Copy>(
+    keys: impl Iterator<Item = Option<K>>,
+    slots: usize,
+    slot: impl Fn(K) -> usize,
+) -> (Vec<u32>, Vec<K>) {
+    let (mut seen, mut distinct) = (vec![MISSING; slots], Vec::new());
+    let mut code_of = |key: K| {
+        let code = &mut seen[slot(key)];
+        if *code == MISSING {
+            *code = distinct.len() as u32;
+            distinct.push(key);
+        }
+        *code
+    };
+    let codes = keys.map(|key| key.map_or(MISSING, &mut code_of)).collect();
+    (codes, distinct)
 }
 
 /// Each key's code, and the distinct keys in order of first appearance.

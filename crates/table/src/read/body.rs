@@ -1,6 +1,6 @@
 //! Telling the rows below the header from everything else.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::RangeInclusive};
 
 use super::{
     cells::{is_number, is_reading, summary},
@@ -19,6 +19,7 @@ const LONGEST_FOOTER: usize = 50;
 pub(super) struct Body<'a> {
     pub columns: Vec<Builder<'a>>,
     pub layout: Layout,
+    rows: usize,
 }
 
 impl<'a> Body<'a> {
@@ -26,24 +27,32 @@ impl<'a> Body<'a> {
     pub fn read(source: Source<'a>, header: &Header, totals: Option<usize>) -> Result<Self> {
         let capacity =
             source.most_rows(header.record.start.offset + header.record.raw.len(), header.names.len())?;
-        let pass = |columns| {
-            let body = Self { columns, layout: first_layout(source, header) };
-            let rereader = Splitter::new(source, Position::START);
-            Pass { source, header, body, rereader, held: Vec::new(), rows: 0, next_line: 0, capacity, totals }
-                .run()
-        };
-        let mut body = pass(header.names.iter().map(|name| Builder::new(name)).collect())?;
-        if body.columns.iter().any(Builder::must_be_read_again) {
-            let (mut kept, mut fresh) = (Vec::new(), Vec::new());
-            for column in body.columns {
-                let again = column.must_be_read_again();
-                fresh.push(if again { Builder::Labels(Dictionary::default()) } else { Builder::Abandoned });
-                kept.push((!again).then_some(column));
-            }
-            body = pass(fresh)?;
-            body.columns = kept.into_iter().zip(body.columns).map(|(old, new)| old.unwrap_or(new)).collect();
+        let columns = header.names.iter().map(|name| Builder::new(name)).collect();
+        let body = Self { columns, layout: first_layout(source, header), rows: 0 };
+        let rereader = Splitter::new(source, Position::START);
+        let pass =
+            Pass { source, header, body, rereader, held: Vec::new(), previous: 0..=0, capacity, totals };
+        pass.run()?.read_again_as_labels(source, header)
+    }
+
+    fn read_again_as_labels(mut self, source: Source<'a>, header: &Header) -> Result<Self> {
+        let again: Vec<usize> =
+            (0..self.columns.len()).filter(|&column| self.columns[column].must_be_read_again()).collect();
+        for &column in &again {
+            self.columns[column] = Builder::Labels(Dictionary::default());
+            self.columns[column].reserve(self.rows);
         }
-        Ok(body)
+        let (mut splitter, mut record, mut row) =
+            (Splitter::new(source, header.record.start), Record::default(), 0);
+        while !again.is_empty() && row < self.rows && splitter.read(&mut record)? {
+            if record.start.line == self.layout.line_of(row) {
+                for &column in &again {
+                    self.columns[column].push(record.cells.get(column).unwrap_or(&Cow::Borrowed("")));
+                }
+                row += 1;
+            }
+        }
+        Ok(self)
     }
 }
 
@@ -88,9 +97,8 @@ struct Pass<'a, 'h> {
     body: Body<'a>,
     rereader: Splitter<'a>,
     held: Vec<(Position, Doubt)>,
-    rows: usize,
-    /// The line below the start of the last row.
-    next_line: usize,
+    /// The lines of the latest row.
+    previous: RangeInclusive<usize>,
     capacity: usize,
     totals: Option<usize>,
 }
@@ -105,7 +113,7 @@ impl<'a> Pass<'a, '_> {
                 Kind::Skipped(reason) => self.body.layout.skip(record.start.line..=record.last_line, reason),
                 Kind::Doubtful(doubt) => self.held.push((record.start, doubt)),
                 Kind::Row => {
-                    if record.start.line != self.next_line {
+                    if self.is_apart(record.start) {
                         self.check_same_table(&record)?;
                         self.release(self.held.len())?;
                     }
@@ -114,14 +122,14 @@ impl<'a> Pass<'a, '_> {
             }
         }
         self.settle_footer()?;
-        if self.rows == 0 {
+        if self.body.rows == 0 {
             let cause = format!(
                 "There are column names on line {}, but no rows below them.",
                 self.header.record.start.line
             );
             return Err(bad_file(cause, "Export or copy the table again, with its rows."));
         }
-        self.body.layout.skipped.sort_by_key(|skipped| *skipped.lines.start());
+        self.body.layout.sort_skipped();
         Ok(self.body)
     }
 
@@ -129,10 +137,10 @@ impl<'a> Pass<'a, '_> {
     fn kind(&self, record: &Record) -> Kind {
         let (first, names) = (&*record.cells[0], &self.header.record.cells);
         // Nearly every row shows at a glance that it is nothing else.
-        let is_plain = record.start.line == self.next_line
+        let is_plain = !self.is_apart(record.start)
             && record.cells.len() == names.len()
             && matches!(first.as_bytes(), [b'$'..=b'z', ..])
-            && first.ends_with(|last: char| last.is_ascii_digit())
+            && (first.ends_with(|last: char| last.is_ascii_digit()) || self.body.columns[0].has_seen(first))
             && record.cells.get(1).is_none_or(|second| !second.is_empty())
             && first != names[0];
         if is_plain { Kind::Row } else { self.kind_in_full(record) }
@@ -170,7 +178,7 @@ impl<'a> Pass<'a, '_> {
         let numeric = || (0..self.header.names.len()).filter(|&column| self.header.is_numeric[column]);
         let is_word = |column| !record.cell(column).is_empty() && !is_reading(record.cell(column));
         let is_heading = numeric().next().is_some() && numeric().all(is_word) && self.is_new(record, 0);
-        if self.rows == 0 || self.header.names.len() == 1 || !is_heading {
+        if self.body.rows == 0 || self.header.names.len() == 1 || !is_heading {
             return Ok(());
         }
         let line = record.start.line;
@@ -179,12 +187,13 @@ impl<'a> Pass<'a, '_> {
         Err(self.source.fault(line, format!("A second table seems to start on line {line}."), fix))
     }
 
+    fn is_apart(&self, position: Position) -> bool {
+        position.line > self.previous.end() + 1
+    }
+
     /// Whether no earlier row has this cell in this column.
     fn is_new(&self, record: &Record, column: usize) -> bool {
-        match self.body.columns.get(column) {
-            Some(Builder::Labels(dictionary)) => dictionary.code(record.cell(column)).is_none(),
-            _ => true,
-        }
+        !self.body.columns.get(column).is_some_and(|builder| builder.has_seen(record.cell(column)))
     }
 
     fn reread(&mut self, position: Position) -> Result<Record<'a>> {
@@ -238,21 +247,24 @@ impl<'a> Pass<'a, '_> {
         let comes_again = self.held[index + 1..]
             .iter()
             .any(|&(later, other)| other == doubt && self.source.text[later.offset..].starts_with(label));
-        let is_apart = position.line > self.next_line;
+        let is_apart = self.is_apart(position);
         let is_unlike_a_row = if doubt == Doubt::Remark {
-            label.contains(": ") || label.starts_with('*') || label.split(' ').count() > 3
+            let words = label.split(' ').count();
+            let is_prose = label.contains(": ") || label.starts_with('*') || words > 3;
+            is_prose || (is_apart && (words > 1 || record.cells.len() == 1))
         } else {
             let lacks_label = |(other, builder): (usize, &Builder)| matches!(builder, Builder::Labels(seen) if record.cell(other).is_empty() && seen.code("").is_none());
-            self.header.is_numeric.get(column) == Some(&true)
+            is_apart
+                || self.header.is_numeric.get(column) == Some(&true)
                 || self.body.columns.iter().enumerate().any(lacks_label)
         };
-        Ok(self.rows > 0 && self.is_new(&record, column) && !comes_again && (is_apart || is_unlike_a_row))
+        Ok(self.body.rows > 0 && self.is_new(&record, column) && !comes_again && is_unlike_a_row)
     }
 
     #[inline]
     fn push(&mut self, record: &Record<'a>) -> Result<()> {
-        let Body { columns, layout } = &mut self.body;
-        if self.totals == Some(self.rows) {
+        let Body { columns, layout, rows } = &mut self.body;
+        if self.totals == Some(*rows) {
             layout.skip(record.start.line..=record.last_line, SkipReason::Totals);
             return Ok(());
         }
@@ -263,14 +275,14 @@ impl<'a> Pass<'a, '_> {
             check_width(record, self.header, self.source)?;
             columns.iter_mut().skip(record.cells.len()).for_each(|column| column.push(&Cow::Borrowed("")));
         }
-        if self.rows == 0 {
+        if *rows == 0 {
             columns.iter_mut().for_each(|column| column.reserve(self.capacity));
         }
-        if record.start.line != self.next_line {
-            layout.jumps.push((self.rows, record.start.line));
+        if record.start.line != self.previous.start() + 1 {
+            layout.jumps.push((*rows, record.start.line));
         }
         layout.quirks.note(record, self.source.delimiter);
-        (self.rows, self.next_line) = (self.rows + 1, record.start.line + 1);
+        (*rows, self.previous) = (*rows + 1, record.start.line..=record.last_line);
         Ok(())
     }
 }

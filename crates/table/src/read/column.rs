@@ -50,8 +50,9 @@ impl<'a> Builder<'a> {
             Self::Numbers(numbers) => match Numeral::parse(cell) {
                 Some(numeral) if numeral.form != Form::Code => numbers.push(numeral),
                 _ if matches!(&**cell, "" | "NA") => numbers.values.push(f64::NAN),
-                _ if numbers.values.is_empty() => {
+                _ if numbers.values.iter().all(|value| value.is_nan()) => {
                     let mut dictionary = Dictionary::default();
+                    numbers.values.iter().for_each(|_| dictionary.push(&Cow::Borrowed("")));
                     dictionary.push(cell);
                     *self = Self::Labels(dictionary);
                 }
@@ -60,6 +61,11 @@ impl<'a> Builder<'a> {
             Self::Labels(dictionary) => dictionary.push(cell),
             Self::Abandoned => {}
         }
+    }
+
+    #[inline]
+    pub fn has_seen(&self, label: &str) -> bool {
+        matches!(self, Self::Labels(dictionary) if dictionary.code(label).is_some())
     }
 
     pub fn must_be_read_again(&self) -> bool {

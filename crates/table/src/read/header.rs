@@ -128,25 +128,25 @@ impl Shape {
 
     /// The record above the data that names the most columns.
     fn header_index(&self, records: &[Record]) -> usize {
-        let has_numbers = self.is_numeric.contains(&true);
-        let is_whole = |record: &Record| record.cells.len() >= self.width;
-        // `Temperature,37` above a wider table is no row of it.
-        let is_row = |record: &Record| self.is_data(record) && is_whole(record);
-        let first_row = records.iter().position(is_row).filter(|_| has_numbers);
-        let is_full =
-            |record: &Record| record.filled().count() >= self.filled && !record.raw.starts_with('#');
+        let filled = |record: &Record| record.filled().count();
+        // `Temperature,37` is no row if a fuller line of words follows it.
+        let fullest =
+            (0..records.len()).max_by_key(|&index| (filled(&records[index]), Reverse(index))).unwrap_or(0);
+        let is_wording =
+            (0..self.width).all(|column| is_name(&records[fullest], column, &records[fullest + 1..]));
+        let start = if is_wording { fullest } else { 0 };
+        let is_row = |record: &Record| self.is_data(record) && record.cells.len() >= self.width;
+        let first_row = (start..records.len()).find(|&index| is_row(&records[index]));
+        let is_full = |record: &Record| filled(record) >= self.filled && !record.raw.starts_with('#');
         let end = first_row.or_else(|| Some(records.iter().position(is_full)? + 1)).unwrap_or(records.len());
         let rows = &records[end..];
         let mut paragraph = 0;
         let ranks = records[..end].iter().enumerate().map(|(index, record)| {
             paragraph += usize::from(index > 0 && records[index - 1].last_line + 1 < record.start.line);
-            let is_name = |&column: &usize| {
-                let cell = record.cell(column);
-                // R and pandas leave the first name empty.
-                let is_corner = column == 0 && !record.cell(1).is_empty();
-                if cell.is_empty() { is_corner } else { !is_reading(cell) && !recurs(record, column, rows) }
-            };
-            let named = (0..self.width).filter(is_name).count();
+            // R and pandas leave the first name empty.
+            let has_corner = record.cell(0).is_empty() && !record.cell(1).is_empty();
+            let named = (0..self.width).filter(|&column| is_name(record, column, rows)).count()
+                + usize::from(has_corner);
             let is_remark = record.raw.starts_with('#') || record.cell(0).ends_with(':');
             let is_plausible = !self.is_units(record, rows) || index == 0;
             (is_plausible, named, record.cells.len() == self.width, !is_remark, paragraph, Reverse(index))
@@ -172,7 +172,8 @@ impl Shape {
                 || (is_unit(cell) && !recurs(record, column, rows) && (cell.len() > 1 || cell == "-"))
         });
         let units = || self.cells(record, true).filter(|cell| !cell.is_empty());
-        let has_units = units().any(is_unit) && !units().any(|cell| is_number(cell.trim_matches(['(', ')'])));
+        let has_units = 2 * units().filter(|cell| is_unit(cell)).count() > units().count()
+            && !units().any(|cell| is_number(cell.trim_matches(['(', ')'])));
         is_rule || (has_no_labels && has_units)
     }
 
@@ -193,6 +194,11 @@ impl Shape {
             && (0..self.width).all(is_new)
             && (words().count() > 1 || (0..self.width).all(others_recur))
     }
+}
+
+fn is_name(record: &Record, column: usize, rows: &[Record]) -> bool {
+    let cell = record.cell(column);
+    !cell.is_empty() && !is_reading(cell) && !recurs(record, column, rows)
 }
 
 /// Whether a cell comes again further down its column, other than in a copy of the whole record.

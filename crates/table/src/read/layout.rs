@@ -104,6 +104,13 @@ impl Layout {
         }
     }
 
+    /// Puts the footer, which is settled last, in its place.
+    pub(super) fn sort_skipped(&mut self) {
+        let mut skipped = std::mem::take(&mut self.skipped);
+        skipped.sort_by_key(|skipped| *skipped.lines.start());
+        skipped.into_iter().for_each(|Skipped { lines, reason }| self.skip(lines, reason));
+    }
+
     pub(super) fn notes_on_lines(&self) -> Vec<String> {
         use SkipReason::*;
         const MOST_LISTED: usize = 5;

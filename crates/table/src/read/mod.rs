@@ -61,7 +61,7 @@ fn load(
     encoding: Option<&'static str>,
     totals: Option<usize>,
 ) -> Result<Loaded> {
-    let Body { columns, mut layout } = Body::read(source, header, totals)?;
+    let Body { columns, mut layout, .. } = Body::read(source, header, totals)?;
     layout.encoding = encoding;
     let mut notes = layout.notes_on_lines();
     notes.extend(header.notes.iter().cloned());

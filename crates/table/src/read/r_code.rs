@@ -129,8 +129,10 @@ impl Layout {
             Spelling::Numbers { .. } if !self.r_would_mistype(spelling, column) => Vec::new(),
             Spelling::Numbers { mark, .. } => {
                 let mark = mark.unwrap_or(Mark::Point).symbol();
-                let digits = format!(r#"gsub("[^-+0-9eE{mark}\u2212\u2013]|^[^0-9]*$", "", {target})"#);
-                vec![format!(r#"{target} <- as.numeric(chartr("{mark}\u2212\u2013", ".--", {digits}))"#)]
+                let signed = format!(r#"gsub("[\u2212\u2013]", "-", {target})"#);
+                let bare = format!(r#"gsub("[^-+0-9eE{mark}]", "", {signed})"#);
+                let pointed = if mark == ',' { format!(r#"chartr(",", ".", {bare})"#) } else { bare };
+                vec![format!("{target} <- as.numeric({pointed})")]
             }
             Spelling::Text { changes } => {
                 let is_trimmed =

@@ -164,11 +164,13 @@ impl<'a> Splitter<'a> {
         Ok((Cow::Owned(cell.replace("\r\n", "\n").replace('\r', "\n")), length))
     }
 
-    /// Two stray quotes, such as ditto marks, pair up and would swallow the whole rows between them.
+    /// Ditto marks pair up as quotes, and would swallow the whole rows between them.
     fn check_line_breaks(&self, record: &Record) -> Result<()> {
         let is_whole_row = |line: &str| line.split(char::from(self.delimiter)).count() == record.cells.len();
         let mut lines = record.raw.split(['\r', '\n']).filter(|line| !line.is_empty());
-        if record.cells.len() > 1 && lines.all(is_whole_row) {
+        let opens_alone =
+            |cell: &Cow<str>| cell.contains('\n') && cell.starts_with(['\n', char::from(self.delimiter)]);
+        if record.cells.len() > 1 && record.cells.iter().any(opens_alone) && lines.all(is_whole_row) {
             return Err(self.unclosed(record.start.line));
         }
         Ok(())

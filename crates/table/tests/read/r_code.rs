@@ -1,0 +1,69 @@
+//! The R code that reads a file.
+
+use std::{fs, path::Path, process::Command};
+
+use yates_table::{Column, Table, r, read};
+
+use crate::{cells, lines, load};
+
+#[test]
+fn the_code_says_only_what_the_file_needs() {
+    for (text, arguments) in [
+        ("g;y\na;1,5\n", r#"sep = ";", dec = ",""#),
+        ("Title\ng,y\na,1\n,2\nb,3\n", r#"skip = 1, na.strings = c("", "NA")"#),
+        ("sex,y\nF,1\n", r#"colClasses = c("sex" = "character")"#),
+    ] {
+        let loaded = load(text);
+        let want = format!(r#"d <- read.csv("a\".csv", {arguments}, check.names = FALSE)"#);
+        assert_eq!(loaded.layout.r_code("a\".csv", &loaded.table), want);
+    }
+}
+
+#[test]
+#[ignore = "needs R"]
+fn r_reads_every_file_as_yates_does() {
+    let groups = [
+        lines::SPELLINGS,
+        lines::EXTRA_LINES,
+        lines::ROWS,
+        lines::NAMES,
+        cells::NUMBERS,
+        cells::CODES,
+        cells::GAPS,
+    ];
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("r_code");
+    fs::create_dir_all(&folder).unwrap();
+    let mut script = String::from("options(warn = 1)\n");
+    for (index, (text, ..)) in groups.concat().into_iter().enumerate() {
+        let marked = format!("\u{feff}{}", text.trim_start_matches('\u{feff}'));
+        let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        for (encoding, bytes) in [("plain", text.into()), ("marked", marked.into_bytes()), ("utf16", utf16)] {
+            let (name, loaded) = (format!("{index}-{encoding}.csv"), read(&bytes).unwrap());
+            fs::write(folder.join(&name), bytes).unwrap();
+            let (code, want) = (loaded.layout.r_code(&name, &loaded.table), r_list(&loaded.table));
+            script += &format!(
+                "same <- try({{\n{code}\nall.equal(as.list(d), {want}, tolerance = 1e-14)}})\n\
+                if (!isTRUE(same)) cat({}, same, '\\n')\n",
+                r::string(&format!("{text:?}\n{code}\n"))
+            );
+        }
+    }
+    fs::write(folder.join("check.R"), script).unwrap();
+    let output =
+        Command::new("Rscript").arg("check.R").env("LC_ALL", "C.UTF-8").current_dir(folder).output().unwrap();
+    let [out, err] = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
+    assert!(output.status.success() && out.is_empty(), "{out}{err}");
+}
+
+fn r_list(table: &Table) -> String {
+    let vector = |column: &Column| {
+        let is_numeric = column.numbers().is_ok();
+        let cell = |row| {
+            column.cell(row).map_or("NA".into(), |cell| if is_numeric { cell } else { r::string(&cell) })
+        };
+        let cells: Vec<String> = (0..table.n_rows()).map(cell).collect();
+        let class = if is_numeric { "numeric" } else { "character" };
+        format!("{} = as.{class}(c({}))", r::name(column.name()), cells.join(", "))
+    };
+    format!("list({})", table.columns().iter().map(vector).collect::<Vec<_>>().join(", "))
+}
