@@ -7,11 +7,11 @@ use super::{
     column::Builder,
     header::{Header, is_fence},
     labels::Dictionary,
-    layout::{Layout, Quirks, SkipReason, counted},
+    layout::{Layout, SkipReason, counted},
     source::{Source, bad_file},
     split::{Position, Record, Splitter},
 };
-use crate::{Result, role::names_free_text};
+use crate::Result;
 
 /// In filled lines.
 const LONGEST_FOOTER: usize = 50;
@@ -28,7 +28,7 @@ impl<'a> Body<'a> {
         let capacity =
             source.most_rows(header.record.start.offset + header.record.raw.len(), header.names.len())?;
         let columns = header.names.iter().map(|name| Builder::new(name)).collect();
-        let body = Self { columns, layout: first_layout(source, header), rows: 0 };
+        let body = Self { columns, layout: Layout::new(source, header), rows: 0 };
         let rereader = Splitter::new(source, Position::START);
         let pass =
             Pass { source, header, body, rereader, held: Vec::new(), previous: 0..=0, capacity, totals };
@@ -56,30 +56,11 @@ impl<'a> Body<'a> {
     }
 }
 
-fn first_layout(source: Source, header: &Header) -> Layout {
-    let record = &header.record;
-    let quirks = Quirks {
-        is_renamed: record.has_loose_quote || !record.cells.iter().eq(&header.names),
-        header_last_line: record.last_line,
-        header_width: header.names.len(),
-        is_padded: record.is_padded,
-        has_nul: source.text.contains('\0'),
-        has_doubled_returns: source.text.contains('\r') && source.text.contains("\r\r"),
-        ..Quirks::default()
-    };
-    let (delimiter, header_line) = (source.delimiter.map(char::from), record.start.line);
-    let mut layout = Layout { delimiter, decimal_mark: '.', header_line, quirks, ..Layout::default() };
-    if header_line > 1 {
-        layout.skip(1..=header_line - 1, SkipReason::AboveHeader);
-    }
-    layout
-}
-
 /// A record that is a row if a plain row follows it, and may otherwise be a footer.
 #[derive(Clone, Copy, PartialEq)]
 enum Doubt {
     Empty,
-    /// Text in the first cell alone.
+    /// Text in the first cell alone, or in too few cells for a row.
     Remark,
     /// Labelled like `Total`, in this column.
     Summary(usize),
@@ -158,15 +139,21 @@ impl<'a> Pass<'a, '_> {
             return Kind::Doubtful(Doubt::Empty);
         };
         let label = record.cell(first);
-        let is_prose = || label.starts_with("# ") && !record.filled().any(is_number);
-        let is_comment = label.starts_with('#') && first == 0 && (record.cells.len() < width || is_prose());
+        let is_worded = !record.filled().any(is_number);
+        let is_remark = || {
+            label.starts_with("# ")
+                || (record.cells.len() < width && !label[1..].starts_with(char::is_numeric))
+        };
+        let is_comment = label.starts_with('#') && first == 0 && is_worded && is_remark();
+        let is_alone = width > 1 && record.filled().nth(1).is_none();
         if is_comment || is_fence(record) {
             Kind::Skipped(SkipReason::Comment)
         } else if (width > 1 || header.is_numeric[0]) && record.filled().eq(header.record.filled()) {
             Kind::Skipped(SkipReason::RepeatedHeader)
         } else if summary(label).is_some() {
             Kind::Doubtful(Doubt::Summary(first))
-        } else if width > 1 && first == 0 && record.filled().nth(1).is_none() && !is_reading(label) {
+        } else if first == 0 && !is_reading(label) && (is_alone || (is_worded && header.is_cut_short(record)))
+        {
             Kind::Doubtful(Doubt::Remark)
         } else {
             Kind::Row
@@ -251,7 +238,7 @@ impl<'a> Pass<'a, '_> {
         let is_unlike_a_row = if doubt == Doubt::Remark {
             let words = label.split(' ').count();
             let is_prose = label.contains(": ") || label.starts_with('*') || words > 3;
-            is_prose || (is_apart && (words > 1 || record.cells.len() == 1))
+            is_prose || (is_apart && (words > 1 || self.header.is_cut_short(&record)))
         } else {
             let lacks_label = |(other, builder): (usize, &Builder)| matches!(builder, Builder::Labels(seen) if record.cell(other).is_empty() && seen.code("").is_none());
             is_apart
@@ -287,11 +274,11 @@ impl<'a> Pass<'a, '_> {
     }
 }
 
-/// A row may have empty cells to spare, or stop short of its notes. Any other gap could be in any column.
+/// A row may have empty cells to spare.
 fn check_width(record: &Record, header: &Header, source: Source) -> Result<()> {
     let (cells, width, line) = (record.cells.len(), header.names.len(), record.start.line);
-    let is_optional = |column: usize| header.is_unnamed[column] || names_free_text(&header.names[column]);
-    if (width..cells).all(|column| record.cell(column).is_empty()) && (cells..width).all(is_optional) {
+
+    if (width..cells).all(|column| record.cell(column).is_empty()) && !header.is_cut_short(record) {
         return Ok(());
     }
     let cause = format!(

@@ -11,7 +11,7 @@ use super::{
     layout::{Layout, Spelling, counted},
     numbers::Numbers,
     numeral::{Form, Mark, Numeral},
-    source::Source,
+    source::{Source, empty_file},
 };
 use crate::{Column, Factor, Result, StrayCell, Table, Values, role::names_individuals};
 
@@ -45,6 +45,7 @@ impl<'a> Builder<'a> {
     }
 
     #[inline]
+    #[expect(clippy::ptr_arg, reason = "a borrowed cell is kept without a copy")]
     pub fn push(&mut self, cell: &Cow<'a, str>) {
         match self {
             Self::Numbers(numbers) => match Numeral::parse(cell) {
@@ -137,6 +138,9 @@ pub(super) fn finish_all(
         }
         layout.columns.push((place, spelling));
         columns.push(column);
+    }
+    if columns.is_empty() {
+        return Err(empty_file());
     }
     if layout.columns.iter().any(|(_, spelling)| spelling.mark() == Some(Mark::Comma)) {
         layout.decimal_mark = ',';

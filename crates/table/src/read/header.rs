@@ -2,15 +2,14 @@
 
 use std::cmp::Reverse;
 
-use rustc_hash::{FxHashMap, FxHashSet};
-
 use super::{
-    cells::{is_number, is_reading, tidy},
+    cells::{is_number, is_reading},
     delimiter::declared,
-    source::{MAX_COLUMNS, Source, bad_file, too_large},
+    names::names,
+    source::{MAX_COLUMNS, Source, empty_file, too_large},
     split::{Record, sample},
 };
-use crate::Result;
+use crate::{Result, role::names_free_text};
 
 const NAME_THE_COLUMNS: &str = "Put one line of column names directly above the data.";
 const UNITS: &str = "- % s sec ms min h hr hrs hours d day days wk weeks months y yr years g kg mg ug µg μg ng pg \
@@ -30,6 +29,12 @@ pub(super) struct Header<'a> {
 }
 
 impl<'a> Header<'a> {
+    /// A row may stop short of its notes. Any other cell that it lacks could belong to any column.
+    pub fn is_cut_short(&self, row: &Record) -> bool {
+        (row.cells.len()..self.names.len())
+            .any(|column| !self.is_unnamed[column] && !names_free_text(&self.names[column]))
+    }
+
     pub fn find(source: Source<'a>) -> Result<Self> {
         let mut records = sample(source)?;
         let widest = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
@@ -39,10 +44,7 @@ impl<'a> Header<'a> {
         let declares = |record: &Record| record.start.line == 1 && declared(source.text).is_some();
         records.retain(|record| record.filled().next().is_some() && !is_fence(record) && !declares(record));
         if records.is_empty() {
-            return Err(bad_file(
-                "The file is empty.",
-                "Export or copy the table again, with its column names.",
-            ));
+            return Err(empty_file());
         }
         let shape = Shape::of(&records, widest);
         let index = shape.header_index(&records);
@@ -140,20 +142,33 @@ impl Shape {
         let is_full = |record: &Record| filled(record) >= self.filled && !record.raw.starts_with('#');
         let end = first_row.or_else(|| Some(records.iter().position(is_full)? + 1)).unwrap_or(records.len());
         let rows = &records[end..];
+        let follows_gap = |index: usize| {
+            (1..records.len()).contains(&index)
+                && records[index - 1].last_line + 1 < records[index].start.line
+        };
+        let opens_paragraph = |index| follows_gap(index) && !follows_gap(index + 1);
         let mut paragraph = 0;
         let ranks = records[..end].iter().enumerate().map(|(index, record)| {
-            paragraph += usize::from(index > 0 && records[index - 1].last_line + 1 < record.start.line);
+            paragraph += usize::from(opens_paragraph(index));
             // R and pandas leave the first name empty.
             let has_corner = record.cell(0).is_empty() && !record.cell(1).is_empty();
             let named = (0..self.width).filter(|&column| is_name(record, column, rows)).count()
                 + usize::from(has_corner);
             let is_remark = record.raw.starts_with('#') || record.cell(0).ends_with(':');
-            let is_plausible = !self.is_units(record, rows) || index == 0;
+            // Names may look like units, as in `h,OD`, but then nothing above them could be the names.
+            let is_plausible = index == 0
+                || filled(&records[index - 1]) < filled(record)
+                || opens_paragraph(index)
+                || !self.is_units(record, rows);
             (is_plausible, named, record.cells.len() == self.width, !is_remark, paragraph, Reverse(index))
         });
         match ranks.max() {
             // A lone title does not name a table of several columns.
-            Some((_, named, .., Reverse(index))) if named > 1 || self.filled < 3 || rows.is_empty() => index,
+            Some((.., Reverse(index)))
+                if filled(&records[index]) > 1 || self.filled < 3 || rows.is_empty() =>
+            {
+                index
+            }
             _ => end.min(records.len() - 1),
         }
     }
@@ -201,9 +216,15 @@ fn is_name(record: &Record, column: usize, rows: &[Record]) -> bool {
     !cell.is_empty() && !is_reading(cell) && !recurs(record, column, rows)
 }
 
-/// Whether a cell comes again further down its column, other than in a copy of the whole record.
+/// Whether a cell, or one of its series such as `S2` for `S1`, comes again further down its column,
+/// other than in a copy of the whole record.
 fn recurs(record: &Record, column: usize, rows: &[Record]) -> bool {
-    rows.iter().any(|row| row.cell(column) == record.cell(column) && row.cells != record.cells)
+    fn series(cell: &str) -> (&str, bool) {
+        let stem = cell.trim_end_matches(|last: char| last.is_ascii_digit());
+        (stem, stem.len() < cell.len())
+    }
+    let own = series(record.cell(column));
+    rows.iter().any(|row| series(row.cell(column)) == own && row.cells != record.cells)
 }
 
 /// Whether a record such as `subject,0,24,48` heads columns of times or doses: a word unlike the labels
@@ -220,45 +241,4 @@ fn has_numbers_for_names(record: &Record, rows: &[Record]) -> bool {
         && !recurs(record, 0, rows)
         && labels_differ
         && !rows.is_empty()
-}
-
-/// Distinct names, and which of them are made up. Repeated names take the group name above them, as in
-/// `Control rep1`, or else a number.
-fn names(record: &Record, above: Option<&Record>, notes: &mut Vec<String>) -> (Vec<String>, Vec<bool>) {
-    let one_line = |cell: &str| tidy(cell).split(['\n', '\t']).map(str::trim).collect::<Vec<_>>().join(" ");
-    let mut names: Vec<String> = record.cells.iter().map(|cell| one_line(cell)).collect();
-    if let Some(bare) = names[0].strip_prefix("# ").filter(|bare| !bare.starts_with("of ")) {
-        names[0] = bare.into();
-    }
-    let is_unnamed: Vec<bool> = names.iter().map(String::is_empty).collect();
-    let mut uses = FxHashMap::<String, usize>::default();
-    names.iter().filter(|name| !name.is_empty()).for_each(|name| *uses.entry(name.clone()).or_default() += 1);
-    let groups = above.filter(|above| above.cells.len() == names.len() && above.filled().count() > 1);
-    let (mut given, mut group, mut renamed) = (FxHashSet::default(), "", Vec::new());
-    let mut suffixes = FxHashMap::<String, usize>::default();
-    for (column, name) in names.iter_mut().enumerate() {
-        group = groups.map(|groups| groups.cell(column)).filter(|cell| !cell.is_empty()).unwrap_or(group);
-        let stem = match uses.get(name) {
-            None => format!("column_{}", column + 1),
-            Some(2..) if !group.is_empty() => format!("{} {name}", one_line(group)),
-            Some(_) => name.clone(),
-        };
-        let mut unique = stem.clone();
-        while given.contains(&unique) || (unique != *name && uses.contains_key(&unique)) {
-            let suffix = suffixes.entry(stem.clone()).or_insert(1);
-            *suffix += 1;
-            unique = format!("{stem}_{suffix}");
-        }
-        if unique != *name && !name.is_empty() {
-            renamed.push(format!("column {} is '{unique}'", column + 1));
-        }
-        given.insert(unique.clone());
-        *name = unique;
-    }
-    if !renamed.is_empty() {
-        let more = if renamed.len() > 8 { ", and so on" } else { "" };
-        renamed.truncate(8);
-        notes.push(format!("Some columns share a name, so {}{more}.", renamed.join(", ")));
-    }
-    (names, is_unnamed)
 }

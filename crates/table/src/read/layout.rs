@@ -2,7 +2,12 @@
 
 use std::ops::RangeInclusive;
 
-use super::{numeral::Mark, split::Record};
+use super::{
+    header::Header,
+    numeral::Mark,
+    source::Source,
+    split::{Record, quoted},
+};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
@@ -77,11 +82,12 @@ impl Quirks {
     pub fn note(&mut self, row: &Record, delimiter: Option<u8>) {
         self.widest = self.widest.max(row.cells.len());
         self.is_padded |= row.is_padded;
-        if row.has_loose_quote || matches!(&row.cells[..], [only] if only.is_empty()) {
-            let quoted = |cell: &str| {
-                if cell.is_empty() { "NA".into() } else { format!("\"{}\"", cell.replace('"', "\"\"")) }
-            };
-            let cells: Vec<String> = row.cells.iter().map(|cell| quoted(cell)).collect();
+        if row.has_loose_quote || row.raw == r#""""# {
+            let cells: Vec<String> = row
+                .cells
+                .iter()
+                .map(|cell| if cell.is_empty() { "NA".into() } else { quoted(cell) })
+                .collect();
             let delimiter = char::from(delimiter.unwrap_or(b',')).to_string();
             self.rewritten.push((row.start.line..=row.last_line, cells.join(&delimiter)));
         }
@@ -89,6 +95,26 @@ impl Quirks {
 }
 
 impl Layout {
+    /// All that is known before the rows are read.
+    pub(super) fn new(source: Source, header: &Header) -> Self {
+        let record = &header.record;
+        let quirks = Quirks {
+            is_renamed: record.has_loose_quote || !record.cells.iter().eq(&header.names),
+            header_last_line: record.last_line,
+            header_width: header.names.len(),
+            is_padded: record.is_padded,
+            has_nul: source.text.contains('\0'),
+            has_doubled_returns: source.text.contains('\r') && source.text.contains("\r\r"),
+            ..Quirks::default()
+        };
+        let (delimiter, header_line) = (source.delimiter.map(char::from), record.start.line);
+        let mut layout = Self { delimiter, decimal_mark: '.', header_line, quirks, ..Self::default() };
+        if header_line > 1 {
+            layout.skip(1..=header_line - 1, SkipReason::AboveHeader);
+        }
+        layout
+    }
+
     /// The line of the file on which row number `row`, counted from zero, starts.
     pub fn line_of(&self, row: usize) -> usize {
         let earlier = &self.jumps[..self.jumps.partition_point(|&(start, _)| start <= row)];

@@ -10,6 +10,7 @@ mod delimiter;
 mod header;
 mod labels;
 mod layout;
+mod names;
 mod numbers;
 mod numeral;
 mod r_code;

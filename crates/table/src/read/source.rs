@@ -103,6 +103,10 @@ pub(super) fn bad_file(cause: impl Into<String>, fix: &str) -> Error {
     Error::BadFile { cause: cause.into(), quotation: None, fix: fix.into() }
 }
 
+pub(super) fn empty_file() -> Error {
+    bad_file("The file is empty.", "Export or copy the table again, with its column names.")
+}
+
 pub(super) fn too_large(unit: &str, size: usize, limit: usize) -> Error {
     Error::TooLarge {
         cause: format!("The file has {size} {unit}, and the limit is {limit}."),

@@ -19,7 +19,7 @@ pub(super) struct Record<'a> {
     pub raw: &'a str,
     /// Spaces were taken from around a cell.
     pub is_padded: bool,
-    /// A quotation mark stands inside an unquoted cell, as in `5" dish`.
+    /// Is not standard CSV, which other programs may read differently, as with `5" dish` unquoted.
     pub has_loose_quote: bool,
 }
 
@@ -55,15 +55,16 @@ pub(super) struct Splitter<'a> {
     pub position: Position,
     /// A line end where there is a single column.
     delimiter: u8,
-    unquoter: Reader,
+    /// Costly to build, and needed only for quoted cells that hold a delimiter, quote or line break.
+    unquoter: Option<Reader>,
     scratch: Vec<u8>,
 }
 
 impl<'a> Splitter<'a> {
     pub fn new(source: Source<'a>, position: Position) -> Self {
         let delimiter = source.delimiter.unwrap_or(b'\n');
-        let unquoter = ReaderBuilder::new().delimiter(delimiter).build();
-        Self { source, position, delimiter, unquoter, scratch: Vec::new() }
+
+        Self { source, position, delimiter, unquoter: None, scratch: Vec::new() }
     }
 
     /// Fills `record` with the next one. False at the end of the text.
@@ -87,6 +88,9 @@ impl<'a> Splitter<'a> {
                 }
                 let (unquoted, length) = self.unquote(&text[end..])?;
                 record.is_padded |= end > start || bytes[end + length - 1] != b'"';
+                if let Cow::Owned(cell) = &unquoted {
+                    record.has_loose_quote |= text[end..end + length].trim_end() != quoted(cell);
+                }
                 record.cells.push(unquoted);
                 end += length;
             } else {
@@ -140,12 +144,13 @@ impl<'a> Splitter<'a> {
         if bytes.get(close) == Some(&b'"') && bytes.get(close + 1).is_none_or(ends_cell) {
             return Ok((Cow::Borrowed(&text[1..close]), close + 1));
         }
-        self.unquoter.reset();
+        let unquoter =
+            self.unquoter.get_or_insert_with(|| ReaderBuilder::new().delimiter(self.delimiter).build());
+        unquoter.reset();
         let (mut read, mut written) = (0, 0);
         let length = loop {
             self.scratch.resize(written + 256, 0);
-            let (result, input, output) =
-                self.unquoter.read_field(&bytes[read..], &mut self.scratch[written..]);
+            let (result, input, output) = unquoter.read_field(&bytes[read..], &mut self.scratch[written..]);
             (read, written) = (read + input, written + output);
             match result {
                 ReadFieldResult::OutputFull if read < bytes.len() => {}
@@ -186,6 +191,11 @@ impl<'a> Splitter<'a> {
             fix: "Check that this is a table, with one line for each row.".into(),
         }
     }
+}
+
+/// A cell in standard quoted form.
+pub(super) fn quoted(cell: &str) -> String {
+    format!("\"{}\"", cell.replace('"', "\"\""))
 }
 
 /// The first records that are not blank, up to any fault, which the full pass will report.

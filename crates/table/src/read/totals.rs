@@ -1,10 +1,13 @@
 //! Rows that look like data, but are the sum or the mean of the rows above them.
 
+use std::borrow::Cow;
+
 use rustc_hash::FxHashSet;
 
 use super::{
     Loaded,
     cells::{Summary, summary},
+    numeral::Numeral,
     source::Source,
 };
 use crate::{Factor, Result, Table, Values};
@@ -30,10 +33,11 @@ pub(super) fn closing_row(loaded: &Loaded, source: Source) -> Result<Option<usiz
         }
     }
     let (labels, last) = (&table.columns()[0], table.n_rows() - 1);
-    let is_unlabelled = last > 2 && labels.is_missing(last) && labels.missing() == 1;
-    let mut filled = numbers(table).filter(|values| !values[last].is_nan()).peekable();
-    let is_total = is_unlabelled
-        && filled.peek().is_some()
+    if last < 3 || !labels.is_missing(last) || labels.missing() > 1 {
+        return Ok(None);
+    }
+    let mut filled = numbers(table).into_iter().filter(|values| !values[last].is_nan()).peekable();
+    let is_total = filled.peek().is_some()
         && filled.all(|values| summarises(Summary::Sum, values[last], &values[..last]));
     Ok(is_total.then_some(last))
 }
@@ -45,6 +49,7 @@ fn summary_rows(table: &Table, cells: &Factor) -> Vec<usize> {
     if kinds.iter().all(Option::is_none) {
         return Vec::new();
     }
+    let columns = numbers(table);
     let kind = |code: u32| kinds.get(code as usize).copied().flatten();
     let (mut found, mut block_start, mut end) = (Vec::new(), 0, 0);
     for run in cells.codes().chunk_by(|&a, &b| kind(a).is_some() == kind(b).is_some()) {
@@ -56,7 +61,7 @@ fn summary_rows(table: &Table, cells: &Factor) -> Vec<usize> {
         let adds_up = |(row, &code): (usize, &u32)| {
             let block = block_start..rows.start;
             kind(code).is_some_and(|kind| {
-                numbers(table).any(|values| summarises(kind, values[row], &values[block.clone()]))
+                columns.iter().any(|values| summarises(kind, values[row], &values[block.clone()]))
             })
         };
         let has_replicates = run.iter().collect::<FxHashSet<_>>().len() < run.len();
@@ -69,11 +74,17 @@ fn summary_rows(table: &Table, cells: &Factor) -> Vec<usize> {
     found
 }
 
-fn numbers(table: &Table) -> impl Iterator<Item = &[f64]> {
-    table.columns().iter().filter_map(|column| match column.values() {
-        Values::Numbers(numbers) => Some(&numbers[..]),
-        _ => None,
-    })
+/// The columns of numbers, with any stray text missing, as it is to a spreadsheet's sum.
+fn numbers(table: &Table) -> Vec<Cow<'_, [f64]>> {
+    let columns = table.columns().iter().filter_map(|column| match column.values() {
+        Values::Numbers(numbers) => Some(Cow::Borrowed(&numbers[..])),
+        Values::Mixed { cells, .. } => {
+            let value = |code: &u32| Some(Numeral::parse(cells.levels().get(*code as usize)?)?.value);
+            Some(cells.codes().iter().map(|code| value(code).unwrap_or(f64::NAN)).collect())
+        }
+        Values::Text(_) => None,
+    });
+    columns.collect()
 }
 
 /// Whether `value` is that summary of `block`, to the digits that it shows.

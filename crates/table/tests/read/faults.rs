@@ -5,6 +5,7 @@ use yates_table::{Error, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, read};
 /// A file, words of the cause, and the quotation.
 const REFUSED: &[(&[u8], &str, Option<&str>)] = &[
     (b"", "empty", None),
+    (b"\r\xef\xbb\xbf\nNA", "empty", None),
     (b" \n,,\n", "empty", None),
     (b"a,b\n", "no rows", None),
     (b"PK\x03\x04\x14\0", "Excel workbook (.xlsx)", None),

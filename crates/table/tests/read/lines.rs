@@ -24,6 +24,8 @@ pub const SPELLINGS: &[Case] = &[
 ];
 
 pub const EXTRA_LINES: &[Case] = &[
+    ("arm,dose,y\na,1,1.5\nb,2,-2.25\na,4,30\n\nMode,Singleplex\n", CLEAN, "below the table: line 6"),
+    ("g,y\na,1\nb,<LOD\nc,4\nTotal,5\n", &["g text: a|b|c", "y mixed: 1|<LOD|4"], "summaries: line 5"),
     ("sep=:\narm:dose:y\na:1:1.5\nb:2:-2.25\na:4:30\n", CLEAN, "above the column names: line 1."),
     ("Assay 7,,\n,,\narm,dose,y\na,1,1.5\nb,2,-2.25\na,4,30\n", CLEAN, "lines 1 to 2"),
     ("Run 3, May\nGain;50\narm;dose;y\na;1;1,5\nb;2;-2,25\na;4;30\n", CLEAN, "lines 1 to 2"),
@@ -48,6 +50,12 @@ pub const EXTRA_LINES: &[Case] = &[
 
 /// Rows that resemble something to set aside, and are not.
 pub const ROWS: &[Case] = &[
+    ("tube,y,notes\n#1,2\n#2,3,x\n", &["tube text: #1|#2", "y number: 2|3", "notes text: _|x"], ""),
+    (
+        "id,x,y\nS1,lost,lost\nS2,2,3\nS3,4,5\n",
+        &["id text: S1|S2|S3", "x mixed: lost|2|4", "y mixed: lost|3|5"],
+        "line 2",
+    ),
     ("g,y\na,1\n,\nb,\nc,3\nd,\n", &["g text: a|_|b|c|d", "y number: 1|_|_|3|_"], ""),
     ("g,y\nfree,3\nbound,4\ntotal,9\n", &["g text: free|bound|total", "y number: 3|4|9"], ""),
     ("g,y\nsc,1\nsc,3\nsd,2\nsd,4\n", &["g text: sc|sc|sd|sd", "y number: 1|3|2|4"], ""),
@@ -68,6 +76,12 @@ pub const ROWS: &[Case] = &[
 ];
 
 pub const NAMES: &[Case] = &[
+    (
+        "Growth\nh,OD\n1,0.3\n2,0.4\n",
+        &["h number: 1|2", "OD number: 0.3|0.4"],
+        "above the column names: line 1",
+    ),
+    ("id,LOD,NA\na,1,2\nb,2,3\n", &["id text: a|b", "LOD number: 1|2", "NA number: 2|3"], ""),
     ("y,y,y_2\n1,2,3\n", &["y number: 1", "y_3 number: 2", "y_2 number: 3"], "column 2 is 'y_3'"),
     (",y\n1,5\n2,6\n", &["column_1 number: 1|2", "y number: 5|6"], "is called 'column_1'"),
     (
