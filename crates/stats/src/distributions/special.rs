@@ -57,6 +57,11 @@ fn continued_fraction(first: f64, term: impl Fn(f64) -> (f64, f64)) -> f64 {
     f64::NAN
 }
 
+/// Rounding can carry the quotient past one, and far in a tail the fraction can overflow.
+fn share(power: f64, fraction: f64) -> f64 {
+if power == 0.0 { 0.0 } else { (power / fraction).clamp(0.0, 1.0) }
+}
+
 pub(super) fn incomplete_gamma(a: f64, x: f64) -> Tails {
     if !is_shape(a) || x.is_nan() {
         return Tails::UNDEFINED;
@@ -66,9 +71,9 @@ pub(super) fn incomplete_gamma(a: f64, x: f64) -> Tails {
     }
     let (power, gap) = (gamma_power(a, x), a - x);
     if gap > -0.5 {
-        Tails::below(power / lower_fraction(a, 0.0, x, gap))
+        Tails::below(share(power, lower_fraction(a, 0.0, x, gap)))
     } else {
-        Tails::above(power / continued_fraction(1.0 - gap, |m| (m * (a - m), 1.0 - gap + 2.0 * m)))
+        Tails::above(share(power, continued_fraction(1.0 - gap, |m| (m * (a - m), 1.0 - gap + 2.0 * m))))
     }
 }
 
@@ -85,9 +90,9 @@ pub(super) fn incomplete_beta(a: f64, b: f64, point: Tails) -> Tails {
     let errors = stirling_error(n) - stirling_error(a) - stirling_error(b);
     let power = (a / n * b / TAU).sqrt() * exp(errors - deviance(a, n * x, gap) - deviance(b, n * y, -gap));
     if gap > 0.5 * (x - y) {
-        Tails::below(power / lower_fraction(a, x, b * x, gap))
+        Tails::below(share(power, lower_fraction(a, x, b * x, gap)))
     } else {
-        Tails::above(power / lower_fraction(b, y, a * y, -gap))
+        Tails::above(share(power, lower_fraction(b, y, a * y, -gap)))
     }
 }
 
