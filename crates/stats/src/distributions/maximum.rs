@@ -9,19 +9,18 @@ use libm::{cos, exp, log};
 
 use super::{normal, scale, t, tails::Tails};
 
-
-
 pub(super) struct Precision {
     /// The ends of the first pieces. Beyond 37 the normal tail underflows.
-pub breaks: &'static [f64],
-pub nodes: usize,
+    pub breaks: &'static [f64],
+    pub nodes: usize,
     /// A piece is halved until its last coefficients are smaller than this.
     pub tolerance: f64,
     pub most_halvings: u32,
 }
 
 impl Precision {
-    pub const QUADRATURE: Self = Self { breaks: &[0.0, 2.0, 4.0, 7.0, 14.0, 37.0], nodes: 20, tolerance: 2e-10, most_halvings: 12 };
+    pub const QUADRATURE: Self =
+        Self { breaks: &[0.0, 2.0, 4.0, 7.0, 14.0, 37.0], nodes: 20, tolerance: 2e-10, most_halvings: 12 };
 }
 
 /// A Chebyshev series for the logarithm of the ratio.
@@ -65,7 +64,8 @@ impl Maximum {
     /// `exceeds(x)` is the chance that any of the `count` normal statistics is beyond `±x`.
     pub fn new(count: f64, precision: Precision, exceeds: impl Fn(f64) -> f64) -> Self {
         let log_ratio = |x: f64| log(exceeds(x) / (2.0 * normal::sf(x)));
-        let mut pending: Vec<_> = precision.breaks.windows(2).rev().map(|ends| (ends[0], ends[1], 0)).collect();
+        let mut pending: Vec<_> =
+            precision.breaks.windows(2).rev().map(|ends| (ends[0], ends[1], 0)).collect();
         let mut pieces = Vec::new();
         while let Some((low, high, halvings)) = pending.pop() {
             let piece = Piece::fit(&log_ratio, low, high, precision.nodes);

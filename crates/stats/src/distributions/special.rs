@@ -59,7 +59,7 @@ fn continued_fraction(first: f64, term: impl Fn(f64) -> (f64, f64)) -> f64 {
 
 /// Rounding can carry the quotient past one, and far in a tail the fraction can overflow.
 fn share(power: f64, fraction: f64) -> f64 {
-if power == 0.0 { 0.0 } else { (power / fraction).clamp(0.0, 1.0) }
+    if power == 0.0 { 0.0 } else { (power / fraction).clamp(0.0, 1.0) }
 }
 
 pub(super) fn incomplete_gamma(a: f64, x: f64) -> Tails {

@@ -10,7 +10,12 @@ use rand_chacha::ChaCha8Rng;
 use super::one_factor::OneFactor;
 use crate::distributions::{maximum::Precision, normal};
 
-pub(super) const PRECISION: Precision = Precision { breaks: &[0.0, 0.7, 1.4, 2.2, 3.2, 4.8, 8.0, 16.0, 37.0], nodes: 8, tolerance: f64::INFINITY, most_halvings: 0 };
+pub(super) const PRECISION: Precision = Precision {
+    breaks: &[0.0, 0.7, 1.4, 2.2, 3.2, 4.8, 8.0, 16.0, 37.0],
+    nodes: 8,
+    tolerance: f64::INFINITY,
+    most_halvings: 0,
+};
 /// Independent shifts of the sequence, whose scatter gives the standard error.
 const SHIFTS: usize = 8;
 /// The standard errors at which sampling stops: both the absolute and the relative one.
@@ -47,8 +52,8 @@ impl<'a> Sampler<'a> {
         let shifts: Vec<f64> = (0..SHIFTS * size).map(|_| random.random()).collect();
         let (tail, mut draws, mut point) = (normal::sf(x), vec![0.0; size], vec![0.0; size]);
         let known = self.control.as_ref().map_or(0.0, |(model, _)| model.exceeds(x) / (2.0 * tail));
-let is_rare = 2.0 * tail * size as f64 <= 1.0;
-let cost = if is_rare { size * size / 2 } else { size };
+        let is_rare = 2.0 * tail * size as f64 <= 1.0;
+        let cost = if is_rare { size * size / 2 } else { size };
         let (mut sums, mut done) = ([0.0; SHIFTS], 0);
         loop {
             let batch = done..done + (done / 2).max(4);
@@ -61,12 +66,16 @@ let cost = if is_rare { size * size / 2 } else { size };
                             (2.0 * (index as f64 * step + shift).fract() - 1.0).abs().clamp(1e-9, 1.0 - 1e-9);
                     }
                     let chance = if is_rare { tail * point[0] } else { tail + (0.5 - tail) * point[0] };
-draws[0] = -normal::refined_quantile(chance, 1);
-let mut ratio = |parts: &[Part]| {
-let mut within = |part: &Part| part.within(x, &point, &mut draws);
-if is_rare { parts.iter().map(within).sum() } else { (1.0 - (1.0 - 2.0 * tail) * within(&parts[size - 1])) / (2.0 * tail) }
-};
-*sum += ratio(&self.parts) - self.control.as_ref().map_or(0.0, |(_, parts)| ratio(parts));
+                    draws[0] = -normal::refined_quantile(chance, 1);
+                    let mut ratio = |parts: &[Part]| {
+                        let mut within = |part: &Part| part.within(x, &point, &mut draws);
+                        if is_rare {
+                            parts.iter().map(within).sum()
+                        } else {
+                            (1.0 - (1.0 - 2.0 * tail) * within(&parts[size - 1])) / (2.0 * tail)
+                        }
+                    };
+                    *sum += ratio(&self.parts) - self.control.as_ref().map_or(0.0, |(_, parts)| ratio(parts));
                 }
             }
             let means = sums.map(|sum| known + sum / done as f64);
@@ -114,7 +123,7 @@ impl Part {
     /// An estimate of the chance that the others stay within `±x`, given `draws[0]`.
     fn within(&self, x: f64, point: &[f64], draws: &mut [f64]) -> f64 {
         // A copy of the first statistic is out of bounds whenever that one is.
-let mut chance = f64::from(self.limits[0].is_empty() || draws[0] < x);
+        let mut chance = f64::from(self.limits[0].is_empty() || draws[0] < x);
         for (draw, limits) in self.limits.iter().enumerate().skip(1) {
             let (mut low, mut high) = (f64::NEG_INFINITY, f64::INFINITY);
             for row in limits {
