@@ -53,3 +53,9 @@ pub fn range(values: &[f64]) -> (f64, f64) {
         .iter()
         .fold((f64::INFINITY, f64::NEG_INFINITY), |(low, high), &value| (low.min(value), high.max(value)))
 }
+
+/// The greatest absolute value. NaN if any is.
+pub fn largest_size(values: &[f64]) -> f64 {
+    // The bits of numbers with no sign are in the numbers' own order, with NaN last.
+    f64::from_bits(values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0))
+}

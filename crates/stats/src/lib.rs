@@ -1,17 +1,22 @@
 //! The statistics of Yates. Nothing here knows of tools, JSON or browsers.
 
 pub mod anova;
+pub mod checks;
 pub mod descriptive;
 pub mod distributions;
 mod error;
 pub mod formula;
+pub mod glm;
 mod inference;
 mod linalg;
+pub mod linear;
+pub mod means;
 pub mod mixed;
 pub mod model;
 mod progress;
 pub mod simulate;
 pub mod solve;
+pub mod study;
 
 pub use error::{Error, Fault, Result};
 pub use inference::{Coefficient, Estimate, Interval, TermTest, Test};

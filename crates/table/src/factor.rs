@@ -2,7 +2,7 @@ use std::{borrow::Cow, hash::Hash};
 
 use rustc_hash::FxHashMap;
 
-use crate::levels::{number_label, standard_order};
+use crate::levels::{is_control, natural_key, number_label, standard_order};
 
 /// The code of a missing cell.
 pub const MISSING: u32 = u32::MAX;
@@ -31,9 +31,7 @@ impl Factor {
 
     /// Levels in ascending order. NaN is missing.
     pub fn from_numbers(numbers: &[f64]) -> Self {
-        // Adding zero folds -0 into 0. Swapping puts the bits that vary where the hash uses them best.
-        let key = |number: f64| (number + 0.0).to_bits().swap_bytes();
-        let (codes, keys) = encode(numbers.iter().map(|&number| (!number.is_nan()).then(|| key(number))));
+        let (codes, keys) = encode(numbers.iter().map(|&number| number_key(number)));
         let distinct: Vec<f64> = keys.into_iter().map(|key| f64::from_bits(key.swap_bytes())).collect();
         let mut order: Vec<usize> = (0..distinct.len()).collect();
         order.sort_unstable_by(|&a, &b| distinct[a].total_cmp(&distinct[b]));
@@ -92,6 +90,10 @@ impl Factor {
     pub fn with_reference(self, reference: usize) -> Self {
         let mut order: Vec<usize> = (0..self.levels.len()).collect();
         order[..=reference].rotate_right(1);
+        // A control that no longer leads goes back to its natural place.
+        if reference > 0 && is_control(&self.levels[0]) {
+            order[1..].sort_by_cached_key(|&index| natural_key(&self.levels[index]));
+        }
         self.reordered(&order)
     }
 
@@ -134,7 +136,7 @@ impl Factor {
 }
 
 /// As [`encode`], with no hashing, where each key has its own one of a few `slots`.
-fn encode_dense<K: Copy>(
+pub(crate) fn encode_dense<K: Copy>(
     keys: impl Iterator<Item = Option<K>>,
     slots: usize,
     slot: impl Fn(K) -> usize,
@@ -150,6 +152,11 @@ fn encode_dense<K: Copy>(
     };
     let codes = keys.map(|key| key.map_or(MISSING, &mut code_of)).collect();
     (codes, distinct)
+}
+
+/// Adding zero folds -0 into 0. Swapping puts the bits that vary where the hash uses them best.
+pub(crate) fn number_key(number: f64) -> Option<u64> {
+    (!number.is_nan()).then(|| (number + 0.0).to_bits().swap_bytes())
 }
 
 /// Each key's code, and the distinct keys in order of first appearance.

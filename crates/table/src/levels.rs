@@ -28,7 +28,12 @@ pub(crate) fn standard_order(levels: &[String]) -> Vec<usize> {
     order
 }
 
-pub(crate) fn control_rank(level: &str) -> Option<usize> {
+/// Whether a level is named as an untreated group is.
+pub fn is_control(level: &str) -> bool {
+    control_rank(level).is_some()
+}
+
+fn control_rank(level: &str) -> Option<usize> {
     // A trailing sign is part of the name: `WT+` is not plain wild type.
     let bare = level.trim_end_matches('.');
     if bare.ends_with(['-', '_']) {
@@ -40,7 +45,7 @@ pub(crate) fn control_rank(level: &str) -> Option<usize> {
 }
 
 /// Bytes that sort with case ignored and runs of digits by value: each run is led by its length.
-fn natural_key(level: &str) -> Vec<u8> {
+pub(crate) fn natural_key(level: &str) -> Vec<u8> {
     let lower = level.to_lowercase();
     let mut key = Vec::with_capacity(lower.len() + 4);
     for run in lower.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()) {

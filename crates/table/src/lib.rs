@@ -14,6 +14,7 @@ mod table;
 pub use column::{Column, StrayCell, Values};
 pub use error::{Error, Result};
 pub use factor::{Factor, MISSING};
+pub use levels::is_control;
 pub use read::{Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, read};
 pub use role::{Role, words};
 pub use subset::Subset;

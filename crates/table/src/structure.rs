@@ -1,6 +1,11 @@
 //! How the rows of a table are grouped: partitions, and which of them nest in or cross which.
 
-use crate::{Column, Factor, MISSING, Role, Values};
+use rustc_hash::FxHashMap;
+
+use crate::{
+    Column, Factor, MISSING, Role, Values,
+    factor::{encode, encode_dense, number_key},
+};
 
 /// Rows sorted into unnamed groups. It is a [`Factor`] without the cost of labels.
 #[derive(Clone, Debug)]
@@ -23,7 +28,7 @@ impl Partition {
 
     /// A group for each distinct key.
     pub fn from_keys(keys: impl Iterator<Item = Option<u64>>) -> Self {
-        let (codes, distinct) = crate::factor::encode(keys);
+        let (codes, distinct) = encode(keys);
         Self { codes, groups: distinct.len() }
     }
 
@@ -61,21 +66,22 @@ impl Partition {
         if possible > 4 * self.codes.len() as u64 {
             return Self::from_keys(cells);
         }
-        let (mut seen, mut groups) = (vec![MISSING; possible as usize], 0);
-        let mut code_of = |cell: u64| {
-            let code = &mut seen[cell as usize];
-            if *code == MISSING {
-                (*code, groups) = (groups, groups + 1);
-            }
-            *code
-        };
-        let codes = cells.map(|cell| cell.map_or(MISSING, &mut code_of)).collect();
-        Self { codes, groups: groups as usize }
+        let (codes, distinct) = encode_dense(cells, possible as usize, |cell| cell as usize);
+        Self { codes, groups: distinct.len() }
     }
 
     /// Whether each of these groups lies within one group of `outer`.
     pub fn nests_in(&self, outer: &Self) -> bool {
-        nests(&self.codes, self.groups, &outer.codes)
+        let mut homes = vec![MISSING; self.groups];
+        self.codes.iter().zip(&outer.codes).filter(|&(&a, &b)| a != MISSING && b != MISSING).all(
+            |(&a, &b)| {
+                let home = &mut homes[a as usize];
+                if *home == MISSING {
+                    *home = b;
+                }
+                *home == b
+            },
+        )
     }
 
     pub fn same_as(&self, other: &Self) -> bool {
@@ -88,16 +94,18 @@ impl Partition {
     }
 }
 
-/// Whether rows that share an `inner` code, of which there are `groups`, always share an `outer` one.
-pub fn nests(inner: &[u32], groups: usize, outer: &[u32]) -> bool {
-    let mut homes = vec![MISSING; groups];
-    inner.iter().zip(outer).filter(|&(&a, &b)| a != MISSING && b != MISSING).all(|(&a, &b)| {
-        let home = &mut homes[a as usize];
-        if *home == MISSING {
-            *home = b;
+/// Whether rows that share a value of `inner` always share one of `outer`. It stops at the first that do not.
+pub fn column_nests(inner: &Column, outer: &Column) -> bool {
+    let key = |column: &Column, row: usize| match column.values() {
+        Values::Numbers(numbers) => number_key(numbers[row]),
+        Values::Text(cells) | Values::Mixed { cells, .. } => {
+            Some(cells.codes()[row]).filter(|&code| code != MISSING).map(u64::from)
         }
-        *home == b
-    })
+    };
+    let mut homes = FxHashMap::default();
+    (0..inner.len())
+        .filter_map(|row| key(inner, row).zip(key(outer, row)))
+        .all(|(a, b)| *homes.entry(a).or_insert(b) == b)
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Column, Factor, Result, Table};
+use crate::{Column, Factor, Result, Table, factor::number_key, structure::Partition};
 
 #[derive(Clone, Debug)]
 pub struct Subset {
@@ -65,6 +65,20 @@ impl Subset {
             None => Cow::Borrowed(numbers),
             Some(kept) => kept.iter().map(|&row| numbers[row as usize]).collect(),
         })
+    }
+
+    /// The kept rows grouped by the column's values.
+    pub fn partition(&self, column: &Column) -> Partition {
+        match self.numbers(column) {
+            Ok(numbers) => Partition::from_keys(numbers.iter().map(|&number| number_key(number))),
+            Err(_) => Partition::from(&*self.factor(column)),
+        }
+    }
+
+    /// The kept rows grouped by the combinations of these columns' values.
+    pub fn cells<'c>(&self, columns: impl IntoIterator<Item = &'c Column>) -> Partition {
+        let partitions = columns.into_iter().map(|column| self.partition(column));
+        partitions.reduce(|cells, next| cells.cross(&next)).unwrap_or_else(|| Partition::whole(self.len()))
     }
 
     pub fn factor<'t>(&self, column: &'t Column) -> Cow<'t, Factor> {

@@ -142,6 +142,19 @@ impl Expr {
         }
     }
 
+    pub(super) fn with_factors(&self, factors: &[&String]) -> Self {
+        match self {
+            Self::Column(name) if factors.contains(&name) => Self::Call(Function::Factor, vec![self.clone()]),
+            Self::Bracketed(inner) => Self::Bracketed(inner.with_factors(factors).into()),
+            Self::Binary(operator, left, right)
+                if !matches!(operator, Operator::Bar | Operator::DoubleBar) =>
+            {
+                Self::Binary(*operator, left.with_factors(factors).into(), right.with_factors(factors).into())
+            }
+            _ => self.clone(),
+        }
+    }
+
     /// The column's name, if this is a bare column or `factor(column)`.
     pub fn plain_column(&self) -> Option<&str> {
         match self {

@@ -66,6 +66,11 @@ impl Formula {
         self.whole.code()
     }
 
+    /// The same, with `factor()` around these columns among the fixed effects.
+    pub fn code_with_factors(&self, factors: &[&String]) -> String {
+        self.whole.with_factors(factors).code()
+    }
+
     /// Every column named, once each, the response's first.
     pub fn columns(&self) -> Vec<&str> {
         let all = self.whole.columns();

@@ -1,6 +1,8 @@
 //! Linear mixed models, by REML or maximum likelihood.
 
-use std::{f64::consts::TAU, rc::Rc};
+use std::rc::Rc;
+
+use nalgebra::DMatrix;
 
 use super::{
     RandomFit,
@@ -10,6 +12,7 @@ use super::{
 };
 use crate::{
     Error, Fault, Progress, Result,
+    linear::normal_deviance,
     model::{Fit, Frame, Layout, Method, Model, design::Design, df::DfRule},
 };
 
@@ -46,6 +49,24 @@ pub fn fit(frame: &Frame, method: MixedMethod, progress: &dyn Progress) -> Resul
     fit_response(frame, &RandomEffects::new(frame)?, &response, frame.weights.as_deref(), method, progress)
 }
 
+/// The REML log likelihood of another `response` under the frame's formula, which may have no random effect.
+pub fn restricted_log_likelihood(frame: &Frame, response: &[f64], progress: &dyn Progress) -> Result<f64> {
+    if !frame.spec.formula.random.is_empty() {
+        return Ok(fit_response(
+            frame,
+            &RandomEffects::new(frame)?,
+            response,
+            None,
+            MixedMethod::Reml,
+            progress,
+        )?
+        .log_likelihood);
+    }
+    let design = Design::of(frame, None)?;
+    let df = (frame.n_rows() - design.rank()) as f64;
+    Ok(-(normal_deviance(design.regress(response, None)?.squares, df) + design.basis.log_determinant()) / 2.0)
+}
+
 pub(super) fn fit_response(
     frame: &Frame,
     effects: &RandomEffects,
@@ -64,9 +85,10 @@ pub(super) fn fit_response(
     // Scaled so that the criterion's numbers are near 1 whatever the units of the response and weights.
     let mean_weight = weights.map_or(1.0, crate::descriptive::mean);
     let fixed = effects.cross_with(design.rank(), |blocks| design.cross(blocks, weights));
+    let mut products = effects.products(weights);
+    require_unexplained(effects, &products, &fixed)?;
     let mut crossed = fixed.insert_column(design.rank(), 0.0);
     crossed.set_column(design.rank(), &effects.project(&least_squares.residuals, weights).column(0));
-    let mut products = effects.products(weights);
     products.iter_mut().for_each(|product| *product /= mean_weight);
     let criterion = Profiled {
         effects,
@@ -76,7 +98,6 @@ pub(super) fn fit_response(
         rows: frame.n_rows(),
         restricted: method != MixedMethod::MaximumLikelihood,
     };
-    require_unexplained(&criterion)?;
     let (point, converged) = minimise(&criterion, effects, None, progress)?;
     if point.state.squares < 1e-11 * criterion.squares {
         return Err(nothing_left());
@@ -91,17 +112,10 @@ pub(super) fn fit_response(
         (DfRule::Satterthwaite(sensitivity), identified, covariance)
     };
 
-    let mut deviance =
-        point.evaluation.deviance + criterion.df() * (1.0 + (TAU * criterion.squares / criterion.df()).ln());
+    let mut deviance = point.evaluation.deviance + normal_deviance(criterion.squares, criterion.df());
     deviance -= weights.map_or(0.0, |weights| weights.iter().map(|weight| weight.ln()).sum());
     if criterion.restricted {
-        deviance += design
-            .basis
-            .kept
-            .iter()
-            .enumerate()
-            .map(|(row, &column)| 2.0 * design.basis.r[(row, column)].ln())
-            .sum::<f64>();
+        deviance += design.basis.log_determinant();
     }
     let mut residuals = least_squares.residuals;
     design.add_fitted(&mut residuals, &-&point.state.coordinates);
@@ -121,6 +135,7 @@ pub(super) fn fit_response(
         )?,
         residuals,
         dispersion,
+        theta: f64::INFINITY,
         deviance,
         log_likelihood: -deviance / 2.0,
         random: Some(RandomFit::new(effects, &point, dispersion / mean_weight, converged, identified)),
@@ -160,16 +175,20 @@ fn require_repeats(effects: &RandomEffects, rows: usize) -> Result<()> {
 }
 
 /// Refuses a term that the fixed effects absorb whole, as when each treatment has a single cage.
-fn require_unexplained(criterion: &Profiled) -> Result<()> {
-    let RandomEffects { terms, pattern, .. } = criterion.effects;
-    let fixed = criterion.crossed.columns(0, criterion.crossed.ncols() - 1);
+/// `products` is `ZᵀWZ` and `fixed` is `ZᵀWQ`.
+pub(super) fn require_unexplained(
+    effects: &RandomEffects,
+    products: &[f64],
+    fixed: &DMatrix<f64>,
+) -> Result<()> {
+    let RandomEffects { terms, pattern, .. } = effects;
     for term in terms {
         let stage = &pattern.stages[term.grouping];
         let columns = stage.columns().filter(|column| {
             (term.offset..term.offset + term.size()).contains(&((column - stage.start) % stage.effects))
         });
         let columns: Vec<usize> = columns.collect();
-        let total: f64 = columns.iter().map(|&column| criterion.products[pattern.diagonal(column)]).sum();
+        let total: f64 = columns.iter().map(|&column| products[pattern.diagonal(column)]).sum();
         if fixed.select_rows(&columns).norm_squared() > (1.0 - 1e-9) * total {
             return Err(confounded(&term.group));
         }

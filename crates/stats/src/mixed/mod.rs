@@ -2,6 +2,8 @@
 
 mod axes;
 mod effects;
+mod generalised;
+mod laplace;
 mod linear;
 mod optimise;
 mod pattern;
@@ -11,5 +13,7 @@ mod system;
 mod tail;
 mod variances;
 
+pub(crate) use generalised::{Start, fit_generalised};
+pub(crate) use linear::restricted_log_likelihood;
 pub use linear::{MixedMethod, fit};
 pub use variances::{Correlation, FittedTerm, RandomFit, VarianceComponent};

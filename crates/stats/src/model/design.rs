@@ -5,10 +5,12 @@
 //! is factored. That keeps the accuracy of a Householder QR at the cost of one pass for most models.
 
 use nalgebra::{DMatrix, DVector};
+use yates_table::structure::Partition;
 
 use super::{
+    Frame,
     columns::{Block, add_combination, cross, dot, starts},
-    layout::Columns,
+    layout::{Columns, Layout},
 };
 use crate::{Fault, Result};
 
@@ -72,6 +74,11 @@ impl<'t> Design<'t> {
         Ok(Self { columns: factoring.columns, whitening, basis })
     }
 
+    /// The design of the frame's fixed effects.
+    pub fn of(frame: &Frame<'t>, weights: Option<&[f64]>) -> Result<Self> {
+        Self::new(Layout::build(&frame.spec.formula.fixed, frame)?.1, weights)
+    }
+
     pub fn rank(&self) -> usize {
         self.basis.kept.len()
     }
@@ -84,6 +91,32 @@ impl<'t> Design<'t> {
     pub fn cross(&self, left: &[Block], weights: Option<&[f64]>) -> DMatrix<f64> {
         cross(left, &self.columns.blocks, weights, self.n_rows()).select_columns(&self.columns.picks)
             * &self.whitening
+    }
+
+    /// The projection of each column of another design's `Q`.
+    pub fn coordinates_of(&self, other: &Design, weights: Option<&[f64]>) -> DMatrix<f64> {
+        self.cross(&other.columns.blocks, weights).select_rows(&other.columns.picks).tr_mul(&other.whitening)
+    }
+
+    /// The groups of rows that are the same in every column, found by a 64-bit hash of each row.
+    pub fn distinct_rows(&self) -> Partition {
+        let mix = |hash: &mut u64, bits: u64| {
+            let product = (*hash ^ bits).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+            *hash = product ^ (product >> 29);
+        };
+        let mut hashes = vec![1; self.n_rows()];
+        for block in &self.columns.blocks {
+            if let Some(slots) = &block.slots {
+                hashes.iter_mut().zip(slots.iter()).for_each(|(hash, &slot)| mix(hash, slot.into()));
+            }
+            if let Some(values) = &block.values {
+                hashes
+                    .iter_mut()
+                    .zip(values.iter())
+                    .for_each(|(hash, value)| mix(hash, (value + 0.0).to_bits().rotate_left(32)));
+            }
+        }
+        Partition::from_keys(hashes.into_iter().map(Some))
     }
 
     /// `Qᵀ W Q`.
@@ -246,6 +279,11 @@ impl Factoring<'_, '_> {
 impl Basis {
     pub fn rank(&self) -> usize {
         self.kept.len()
+    }
+
+    /// Of `XᵀWX`, over the independent columns.
+    pub fn log_determinant(&self) -> f64 {
+        self.kept.iter().enumerate().map(|(row, &column)| 2.0 * self.r[(row, column)].ln()).sum()
     }
 
     pub fn aliased(&self) -> Vec<usize> {

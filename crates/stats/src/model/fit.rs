@@ -19,6 +19,8 @@ pub struct Fit {
     pub coordinates: DVector<f64>,
     pub covariance: DMatrix<f64>,
     pub df: DfRule,
+    /// Orthonormal directions in which separation sends the coordinates to infinity.
+    pub unbounded: DMatrix<f64>,
     /// The mean of each column that a covariate or an offset is computed from.
     pub column_means: Vec<(String, f64)>,
 }
@@ -50,7 +52,8 @@ impl Fit {
                 column_means.push((name.into(), mean(&frame.numbers(&Expr::Column(name.into()))?)));
             }
         }
-        Ok(Self { layout, basis, coordinates, covariance, df, column_means })
+        let unbounded = DMatrix::zeros(basis.rank(), 0);
+        Ok(Self { layout, basis, coordinates, covariance, df, unbounded, column_means })
     }
 
     /// The functions that give these rows of the model matrix.
@@ -69,7 +72,7 @@ impl Fit {
         let df = self.df.df(&functions.weights);
         let mut multiplier = (f64::NAN, f64::NAN);
         let estimate = |index: usize| {
-            if !functions.estimable[index] {
+            if !functions.estimable[index] || !self.is_bounded(&functions.weights, index) {
                 return Estimate::MISSING;
             }
             if multiplier.0 != df[index] {
@@ -78,6 +81,11 @@ impl Fit {
             Estimate::with_multiplier(values[index], variances[index].sqrt(), df[index], multiplier.1)
         };
         (0..values.len()).map(estimate).collect()
+    }
+
+    fn is_bounded(&self, functions: &DMatrix<f64>, index: usize) -> bool {
+        self.unbounded.is_empty()
+            || self.unbounded.tr_mul(&functions.column(index)).norm() <= 1e-6 * functions.column(index).norm()
     }
 
     /// Of collinear columns, the later keeps its row and has no numbers.
@@ -95,6 +103,9 @@ impl Fit {
 
     /// The Wald test that all of these independent functions are zero.
     pub fn wald_test(&self, functions: &DMatrix<f64>) -> Test {
+        if !(0..functions.ncols()).all(|index| self.is_bounded(functions, index)) {
+            return Test::MISSING;
+        }
         let values = functions.tr_mul(&self.coordinates);
         let covariance = functions.transpose() * &self.covariance * functions;
         let variances = covariance.diagonal();

@@ -119,12 +119,8 @@ impl<'t> Frame<'t> {
 
     /// The combinations of `columns` that occur.
     pub fn partition<S: AsRef<str>>(&self, columns: impl IntoIterator<Item = S>) -> Result<Partition> {
-        let mut cells: Option<Partition> = None;
-        for name in columns {
-            let next = Partition::from(&*self.subset.factor(self.table.column(name.as_ref())?));
-            cells = Some(cells.map(|cells| cells.cross(&next)).unwrap_or(next));
-        }
-        Ok(cells.unwrap_or_else(|| Partition::whole(self.n_rows())))
+        let columns = columns.into_iter().map(|name| self.table.column(name.as_ref()));
+        Ok(self.subset.cells(columns.collect::<yates_table::Result<Vec<_>>>()?))
     }
 
     /// Whether the model reads this variable as labels.

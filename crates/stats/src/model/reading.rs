@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::{Frame, Model, Place};
+use super::{Frame, Method, Model, Place};
 use crate::{
     Estimate, Result,
     formula::{Expr, Function},
+    glm::{Family, Likelihood},
+    linear::Errors,
 };
 
 /// What a model's linear predictor is a transformation of.
@@ -37,9 +39,26 @@ impl Scale {
 }
 
 impl Model {
+    /// `None` for a model with normal errors.
+    pub fn family(&self) -> Option<Family> {
+        if let Method::Generalised(method) = &self.method { Some(method.family) } else { None }
+    }
+
+    /// `None` unless the errors are normal.
+    pub fn residual_variance(&self) -> Option<f64> {
+        self.family().is_none().then_some(self.dispersion)
+    }
+
+    pub fn absorbs_intercept(&self) -> bool {
+        self.fit.layout.has_intercept()
+            && matches!(&self.method, Method::Linear(method) if !method.absorb.is_empty())
+    }
+
     /// The scale, and the response that it leads back to: `y` for a model of `log(y)`.
     pub fn scale(&self) -> (Scale, &Expr) {
         match &self.spec.formula.response {
+            response if self.family().is_some_and(Family::is_binomial) => (Scale::Logit, response),
+            response if self.family().is_some() => (Scale::Log(1.0), response),
             Expr::Call(Function::Log, inner) => (Scale::Log(1.0), &inner[0]),
             Expr::Call(Function::Log2, inner) => (Scale::Log(std::f64::consts::LN_2), &inner[0]),
             Expr::Call(Function::Log10, inner) => (Scale::Log(std::f64::consts::LN_10), &inner[0]),
@@ -49,7 +68,10 @@ impl Model {
 
     /// Each row's response, on the scale that [`Scale::response`] leads back to.
     pub fn observed<'t>(&self, frame: &Frame<'t>) -> Result<Cow<'t, [f64]>> {
-        frame.numbers(self.scale().1)
+        match self.family() {
+            Some(family) => Ok(Likelihood::new(frame, family)?.values.into()),
+            None => frame.numbers(self.scale().1),
+        }
     }
 
     /// The expected value at each place, on the model's scale, with any offset included.
@@ -68,6 +90,22 @@ impl Model {
             }
         }
         Ok(means)
+    }
+
+    /// The variance of a new row of weight 1 about its mean, in a group not yet seen. `None` unless
+    /// the model has normal errors of one variance.
+    pub fn new_row_variance(&self, place: &Place) -> Result<Option<f64>> {
+        if self.family().is_some()
+            || matches!(&self.method, Method::Linear(method) if method.errors != Errors::Iid)
+        {
+            return Ok(None);
+        }
+        let mut variance = self.dispersion;
+        for term in self.random.iter().flat_map(|random| &random.terms) {
+            let row = term.layout.row(&self.fit.settings(&term.layout, place)?);
+            variance += row.dot(&(&term.covariance * &row));
+        }
+        Ok(Some(variance))
     }
 
     /// Each later level of a factor less its first, averaged over the other predictors.

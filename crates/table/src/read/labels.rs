@@ -9,7 +9,7 @@ use super::{
     numbers::Numbers,
     numeral::{Form, Mark, Numeral},
 };
-use crate::{Factor, MISSING, factor::encode, levels::control_rank};
+use crate::{Factor, MISSING, factor::encode, is_control};
 
 #[derive(Default)]
 pub(super) struct Dictionary<'a> {
@@ -119,7 +119,7 @@ impl Labels<'_> {
             return Verdict::Numbers { distinct, is_percent };
         }
         // `vehicle, 1, 10, 100` are the levels of a treatment.
-        let has_control = strays().any(|index| control_rank(&cells[index]).is_some());
+        let has_control = strays().any(|index| is_control(&cells[index]));
         let is_word = |index: usize| is_stray(index) && !is_placeholder(&cells[index]);
         if has_control || rows_where(&is_word) >= numbers {
             return Verdict::Text;

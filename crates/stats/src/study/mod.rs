@@ -1,0 +1,331 @@
+//! Reads the design of a study from its table, and chooses the model that it calls for.
+
+mod dependence;
+mod hint;
+mod reasons;
+mod response;
+mod strata;
+mod survey;
+
+pub use dependence::{Dependence, dependence, shared_residuals};
+pub use reasons::Replication;
+pub use response::Kind;
+use yates_table::{Role, Subset, Table, r};
+
+use self::{
+    strata::Stratum,
+    survey::{Group, Survey, Treatment, candidates, cells},
+};
+use crate::{
+    Error, Fault, Progress, Result, TermTest,
+    descriptive::Moments,
+    distributions::chi_square,
+    formula::Formula,
+    glm::{Family, GlmMethod, Likelihood},
+    linear::{Errors, LinearMethod, MOST_WELCH_CELLS},
+    mixed::{self, MixedMethod},
+    model::{AnovaType, Frame, Method, Model, ModelSpec, require_rows},
+};
+
+/// A block whose variance is estimated as zero is pooled with the error only if the test has more df
+/// than this without it. With fewer, choosing between the two tests by the data inflates their level.
+const FEWEST_DF_TO_POOL: usize = 3;
+
+/// Columns are spelt as in the table. Whatever is left empty is decided from the table.
+#[derive(Default)]
+pub struct Question {
+    pub response: String,
+    /// Crossed in full.
+    pub factors: Vec<String>,
+    pub covariates: Vec<String>,
+    pub groups: Vec<String>,
+    pub ignore: Vec<String>,
+    pub kind: Option<Kind>,
+    pub equal_variances: Option<bool>,
+    pub references: Vec<(String, String)>,
+}
+
+pub struct Analysis {
+    pub model: Model,
+    pub tests: Vec<TermTest>,
+    pub reasons: Vec<String>,
+    pub replication: Vec<Replication>,
+    /// Columns that look like groupings, but are too often blank to be used.
+    pub patchy: Vec<String>,
+}
+
+pub enum Finding {
+    Analysis(Box<Analysis>),
+    /// Each level of these factors has a single level of the group, so no test is possible.
+    Confounded {
+        group: String,
+        factors: Vec<String>,
+    },
+}
+
+/// # Errors
+/// If the response does not suit any model, or the data are too few.
+pub fn analyse(table: &Table, question: &Question, progress: &dyn Progress) -> Result<Finding> {
+    let total = if let Some(Kind::Proportion(total)) = &question.kind { Some(total) } else { None };
+    let asked: Vec<&str> = [&question.response]
+        .into_iter()
+        .chain(total)
+        .chain(&question.factors)
+        .chain(&question.covariates)
+        .map(String::as_str)
+        .collect();
+    let read = |names: &[&str]| -> Result<(Subset, Vec<Treatment>)> {
+        let subset = Subset::complete(table, table.columns_named(names.iter().copied())?);
+        require_rows(&subset, 3)?;
+        let factors = table.columns_named(question.factors.iter().map(String::as_str))?;
+        let treatments = factors
+            .into_iter()
+            .map(|column| Treatment::new(column, &subset, column.role() == Role::Number))
+            .collect();
+        Ok((subset, treatments))
+    };
+    let (subset, treatments) = read(&asked)?;
+    let mut named: Vec<&str> = asked
+        .iter()
+        .copied()
+        .chain(question.ignore.iter().chain(&question.groups).map(String::as_str))
+        .collect();
+    let kind = match &question.kind {
+        Some(kind) => kind.clone(),
+        None => Kind::of(
+            table,
+            table.column(&question.response)?,
+            &subset,
+            &cells(&treatments, subset.len()),
+            &named,
+        )?,
+    };
+    if let Kind::Proportion(total) = &kind {
+        named.push(total);
+    }
+    let survey = Survey::new(table, &candidates(table, &named), &subset, &treatments)?;
+    let found: Vec<String> = survey.groups.iter().map(|group| group.name.clone()).collect();
+    let group_names = if question.groups.is_empty() { &found } else { &question.groups };
+
+    // Read again, now that rows with no group are known to be unusable.
+    let needed: Vec<&str> =
+        asked.iter().copied().chain(group_names.iter().chain(&survey.settings).map(String::as_str)).collect();
+    let (subset, treatments) = read(&needed)?;
+    let groups: Vec<Group> = table
+        .columns_named(group_names.iter().map(String::as_str))?
+        .into_iter()
+        .map(|column| Group::new(column, &subset, &treatments))
+        .collect();
+    for group in groups.iter().filter(|group| group.partition.groups() > 1) {
+        let factors: Vec<String> =
+            group.confounded(&treatments).into_iter().map(|index| treatments[index].name.clone()).collect();
+        if !factors.is_empty() {
+            return Ok(Finding::Confounded { group: group.name.clone(), factors });
+        }
+    }
+    let study = Study { table, question, kind, treatments, groups, settings: survey.settings, progress };
+    Ok(Finding::Analysis(Box::new(Analysis { patchy: survey.patchy, ..study.analyse()? })))
+}
+
+struct Study<'a> {
+    table: &'a Table,
+    question: &'a Question,
+    kind: Kind,
+    treatments: Vec<Treatment>,
+    groups: Vec<Group>,
+    /// Factors that are allowed for, with no interactions.
+    settings: Vec<String>,
+    progress: &'a dyn Progress,
+}
+
+impl Study<'_> {
+    fn analyse(mut self) -> Result<Analysis> {
+        let steadied = self.steadied_response()?;
+        let judge = |strata: &[Stratum]| {
+            let spec = self.spec(strata)?;
+            unless_cancelled(mixed::restricted_log_likelihood(
+                &Frame::new(self.table, &spec)?,
+                &steadied,
+                self.progress,
+            ))
+        };
+        let (mut strata, inferred) = strata::choose(&self.groups, &self.treatments, &judge)?;
+        let mut notes = reasons::about_groups(&self.groups, &strata, &inferred);
+        notes.extend(self.settings.iter().map(|name| format!("{name} is spread evenly over the treatments, as a planned factor is, so the model allows for it.")));
+        let replication = self
+            .treatments
+            .iter()
+            .filter(|treatment| !treatment.is_amount)
+            .map(|treatment| Replication::of(treatment, &strata))
+            .collect();
+        let has_groups = !strata.is_empty();
+
+        let (mut model, mut tests) = self.fit(&strata, &mut notes)?;
+        if let Some(block) = self.block_to_fix(&model, &strata) {
+            let name = strata.remove(block).columns.remove(0);
+            notes.push(format!("{name} has too few levels to show that its variance is truly zero, so it stays in the model as a fixed block."));
+            self.settings.push(name);
+            (model, tests) = self.fit(&strata, &mut Vec::new())?;
+        }
+        let mut reasons =
+            vec![reasons::about_method(&self.question.response, &self.kind, &model.method, has_groups)];
+        reasons.extend(notes);
+        Ok(Analysis { model, tests, reasons, replication, patchy: Vec::new() })
+    }
+
+    fn spec(&self, strata: &[Stratum]) -> Result<ModelSpec> {
+        let Question { response, factors, covariates, references, .. } = self.question;
+        let crossed = factors.iter().map(|name| r::name(name)).collect::<Vec<_>>().join(" * ");
+        let added = covariates.iter().chain(&self.settings).map(|name| r::name(name));
+        let terms: Vec<String> =
+            [crossed].into_iter().chain(added).chain(strata.iter().map(Stratum::code)).collect();
+        let formula =
+            Formula::parse(&format!("{} ~ {}", self.kind.code(response), terms.join(" + ")), self.table)?;
+        let is_factor =
+            |name: &&String| self.table.column(name).is_ok_and(|column| column.role() != Role::Number);
+        let as_factors =
+            factors.iter().chain(covariates).filter(is_factor).chain(&self.settings).cloned().collect();
+        let also_needs = self.groups.iter().map(|group| group.name.clone()).collect();
+        Ok(ModelSpec { as_factors, references: references.clone(), also_needs, ..ModelSpec::new(formula) })
+    }
+
+    /// The response on a scale where its spread is about even, for comparing sets of strata.
+    fn steadied_response(&self) -> Result<Vec<f64>> {
+        let spec = self.spec(&[])?;
+        let frame = Frame::new(self.table, &spec)?;
+        Ok(match self.kind {
+            Kind::Measurement | Kind::Multiplicative => frame.continuous_response()?.into(),
+            Kind::Count => Likelihood::new(&frame, Family::QuasiPoisson)?
+                .values
+                .iter()
+                .map(|count| count.sqrt())
+                .collect(),
+            Kind::Binary | Kind::Proportion(_) => Likelihood::new(&frame, Family::QuasiBinomial)?.values,
+        })
+    }
+
+    fn method(&self, frame: &Frame, strata: &[Stratum]) -> Result<Method> {
+        let generalised = |family| {
+            Method::Generalised(GlmMethod {
+                family,
+                score_tests: family == Family::Binomial && strata.is_empty(),
+            })
+        };
+        // A dispersion can be estimated from yes-or-no rows only where many of them share a unit.
+        let has_large_units = strata
+            .iter()
+            .map(|stratum| stratum.partition.groups())
+            .max()
+            .is_some_and(|units| frame.n_rows() >= 5 * units);
+        Ok(match self.kind {
+            Kind::Count => generalised(Family::QuasiPoisson),
+            Kind::Binary if !has_large_units => generalised(Family::Binomial),
+            Kind::Binary | Kind::Proportion(_) => generalised(Family::QuasiBinomial),
+            _ if !strata.is_empty() => Method::Mixed(MixedMethod::Reml),
+            _ => Method::Linear(LinearMethod {
+                errors: if self.needs_welch(frame)? { Errors::Welch } else { Errors::Iid },
+                absorb: Vec::new(),
+            }),
+        })
+    }
+
+    /// Falls back, with a note, to a model without slopes and then to one with normal errors.
+    fn fit(&self, strata: &[Stratum], notes: &mut Vec<String>) -> Result<(Model, Vec<TermTest>)> {
+        let spec = self.spec(strata)?;
+        let frame = Frame::new(self.table, &spec)?;
+        let method = self.method(&frame, strata)?;
+        let failure = match method.fit(&frame, AnovaType::MarginalAtMeans, self.progress) {
+            Err(error @ Error::Refused { fault: Fault::NotEstimable | Fault::NotConverged, .. })
+                if !strata.is_empty() =>
+            {
+                error
+            }
+            outcome => return outcome,
+        };
+        if strata.iter().any(|stratum| !stratum.slopes.is_empty()) {
+            notes.push("The slopes of single groups could not be estimated, so they are left out.".into());
+            let plain: Vec<Stratum> =
+                strata.iter().map(|stratum| Stratum { slopes: Vec::new(), ..stratum.clone() }).collect();
+            return self.fit(&plain, notes);
+        }
+        let response = r::name(&self.question.response);
+        let rescaled = match &self.kind {
+            Kind::Count => format!("sqrt({response})"),
+            Kind::Proportion(total) => format!("I({response}/{})", r::name(total)),
+            Kind::Binary if !frame.is_factor(&spec.formula.response) => response,
+            _ => return Err(failure),
+        };
+        notes.push(format!("The model for such a response has no finite estimates here, as when a level has no events, so {rescaled} is analysed as a measurement."));
+        let text = spec.formula.code().replacen(&spec.formula.response.code(), &rescaled, 1);
+        let spec = ModelSpec { formula: Formula::parse(&text, self.table)?, ..spec.clone() };
+        Method::Mixed(MixedMethod::Reml).fit(
+            &Frame::new(self.table, &spec)?,
+            AnovaType::MarginalAtMeans,
+            self.progress,
+        )
+    }
+
+    /// A complete block of very few levels whose variance came out as zero.
+    fn block_to_fix(&self, model: &Model, strata: &[Stratum]) -> Option<usize> {
+        let fitted = &model.random.as_ref()?.terms;
+        let cells = cells(&self.treatments, strata[0].partition.codes().len());
+        let fewest_levels = self
+            .treatments
+            .iter()
+            .filter(|treatment| !treatment.is_amount)
+            .map(|treatment| treatment.partition.groups())
+            .min()?;
+        strata.iter().zip(fitted).position(|(stratum, fitted)| {
+            let blocks = stratum.partition.groups();
+            let is_complete = stratum.partition.cross(&cells).groups() == blocks * cells.groups();
+            fitted.singular
+                && stratum.columns.len() == 1
+                && stratum.slopes.is_empty()
+                && is_complete
+                && (blocks - 1) * (fewest_levels - 1) <= FEWEST_DF_TO_POOL
+        })
+    }
+
+    /// Bartlett's test, at a level that rises as groups shrink or differ in size: that is where unequal
+    /// variances do most harm and are hardest to see.
+    fn needs_welch(&self, frame: &Frame) -> Result<bool> {
+        let is_plain = self.settings.is_empty()
+            && self.question.covariates.is_empty()
+            && self.treatments.iter().all(|treatment| !treatment.is_amount);
+        if let Some(equal) = self.question.equal_variances.or((!is_plain).then_some(true)) {
+            return Ok(!equal);
+        }
+        let response = frame.continuous_response()?;
+        let members = cells(&self.treatments, frame.n_rows()).members();
+        let groups: Vec<Moments> = members
+            .iter()
+            .map(|rows| Moments::of(&rows.iter().map(|&row| response[row as usize]).collect::<Vec<_>>()))
+            .collect();
+        let (fewest, most) = groups
+            .iter()
+            .fold((usize::MAX, 0), |(fewest, most), group| (fewest.min(group.n), most.max(group.n)));
+        if fewest < 3 || groups.len() > MOST_WELCH_CELLS || groups.iter().any(|group| group.squares == 0.0) {
+            return Ok(false);
+        }
+        let level = if 2 * most >= 3 * fewest { 0.5 } else { (4.0 / (fewest * fewest) as f64).max(0.05) };
+        Ok(bartlett(&groups) < level)
+    }
+}
+
+/// The p-value of Bartlett's test that variances are equal.
+fn bartlett(groups: &[Moments]) -> f64 {
+    let df = |group: &Moments| (group.n - 1) as f64;
+    let (total_df, between_df) = (groups.iter().map(df).sum::<f64>(), (groups.len() - 1) as f64);
+    let pooled = groups.iter().map(|group| group.squares).sum::<f64>() / total_df;
+    let statistic: f64 = groups.iter().map(|group| df(group) * (pooled / group.variance()).ln()).sum();
+    let correction =
+        1.0 + (groups.iter().map(|group| 1.0 / df(group)).sum::<f64>() - 1.0 / total_df) / (3.0 * between_df);
+    chi_square::sf(statistic.max(0.0) / correction, between_df)
+}
+
+fn unless_cancelled<T>(outcome: Result<T>) -> Result<Option<T>> {
+    match outcome {
+        Err(error @ Error::Refused { fault: Fault::Cancelled, .. }) => Err(error),
+        other => Ok(other.ok()),
+    }
+}
