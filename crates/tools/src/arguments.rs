@@ -1,10 +1,12 @@
 //! Argument types that several tools share. The type picks the form's control.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use yates_stats::glm::Family;
 
 macro_rules! text_argument {
-    ($name:ident, $control:literal) => {
+    ($(#[$about:meta])* $name:ident, $control:literal) => {
+        $(#[$about])*
         #[derive(Clone, Debug, PartialEq, Deserialize, JsonSchema)]
         #[schemars(extend("x-control" = $control))]
         pub struct $name(pub String);
@@ -24,6 +26,11 @@ text_argument!(ColumnName, "column");
 text_argument!(NumberColumn, "number_column");
 text_argument!(LevelName, "level");
 text_argument!(FormulaText, "formula");
+text_argument!(
+    /// The result_id of a fitted model.
+    ModelId,
+    "model"
+);
 
 pub fn names(columns: &[ColumnName]) -> Vec<String> {
     columns.iter().map(|column| column.0.clone()).collect()
@@ -77,3 +84,25 @@ impl From<AnovaNumber> for yates_stats::model::AnovaType {
         }
     }
 }
+
+macro_rules! family_names {
+    ($($family:ident),*) => {
+        #[derive(Clone, Copy, Serialize, Deserialize, JsonSchema)]
+        #[serde(rename_all = "snake_case")]
+        pub enum FamilyName { $($family),* }
+
+        impl From<FamilyName> for Family {
+            fn from(name: FamilyName) -> Self {
+                match name { $(FamilyName::$family => Self::$family),* }
+            }
+        }
+
+        impl From<Family> for FamilyName {
+            fn from(family: Family) -> Self {
+                match family { $(Family::$family => Self::$family),* }
+            }
+        }
+    };
+}
+
+family_names!(Binomial, Poisson, QuasiPoisson, QuasiBinomial, NegativeBinomial, Gamma);

@@ -1,23 +1,18 @@
-//! A fitted model under a handle, and the steps that every fitting tool shares.
+//! A fitted model under a handle.
 
 use std::sync::Arc;
 
-use serde::Serialize;
-use yates_protocol::{Exposure, format};
+use serde_json::json;
+use yates_protocol::{Exposure, ToolCall};
 use yates_stats::{
-    Coefficient, TermTest,
-    formula::Expr,
-    mixed::RandomFit,
-    model::{AnovaType, Frame, Model, ModelSpec},
+    formula::{Expr, Formula, Function},
+    linear::{Errors, LinearMethod},
+    mixed::MixedMethod,
+    model::{Frame, Method, Model, Scale},
 };
-use yates_table::{Role, Values};
+use yates_table::{Values, r};
 
-use crate::{
-    dataset::Dataset,
-    error::{Error, Result},
-    present::model_words,
-    tool::Call,
-};
+use crate::{arguments::FamilyName, dataset::Dataset, error::Result};
 
 pub struct Fitted {
     pub data: Arc<Dataset>,
@@ -31,119 +26,98 @@ impl Fitted {
     pub fn frame(&self) -> Result<Frame<'_>> {
         Ok(Frame::new(&self.data.table, &self.model.spec)?)
     }
-}
 
-/// The fields that every fitting tool's result has.
-#[derive(Serialize)]
-pub struct ModelFields {
-    pub formula: String,
-    pub confidence: f64,
-    pub coefficients: Vec<Coefficient>,
-    pub anova: Vec<TermTest>,
-    #[serde(skip)]
-    pub anova_type: AnovaType,
-    #[serde(skip)]
-    pub fitted: Arc<Fitted>,
-}
-
-impl ModelFields {
-    /// Accounts for the frame's rows, and warns of whatever the model could not estimate.
-    pub fn new(
-        call: &mut Call,
-        frame: &Frame,
-        model: Model,
-        tests: (AnovaType, Vec<TermTest>),
-        confidence: f64,
-    ) -> Result<Self> {
-        let (anova_type, anova) = tests;
-        call.account(&frame.subset);
-        declare_columns(call, frame, &model)?;
-        let coefficients = model.fit.coefficients(confidence);
-        warn_of_gaps(call, &model, &coefficients, &anova);
-        model.random.iter().for_each(|random| warn_of_variances(call, random));
-        let fitted = Arc::new(Fitted { data: call.data.clone(), model, exposure: call.exposure });
-        Ok(Self { formula: frame.spec.formula.code(), confidence, coefficients, anova, anova_type, fitted })
+    /// The columns that the fixed effects are computed from, once each.
+    pub fn predictor_columns(&self) -> Vec<&str> {
+        let predictors = &self.model.fit.layout.predictors;
+        let is_used =
+            |name: &&str| predictors.iter().any(|predictor| predictor.expr.columns().contains(name));
+        self.model.spec.formula.columns().into_iter().filter(is_used).collect()
     }
-}
 
-/// Refuses a reference level for a column that the model does not read as a factor.
-pub fn require_factor_references(frame: &Frame) -> Result<()> {
-    let ModelSpec { formula, references, .. } = frame.spec;
-    for (name, _) in references {
-        let is_factor = |expr: &Expr| expr.plain_column() == Some(name) && frame.is_factor(expr);
-        if !formula.fixed.variables.iter().any(is_factor) && formula.response.plain_column() != Some(name) {
-            return Err(Error::invalid(
-                format!("'reference' names '{name}', which is not a factor in this model."),
-                format!(
-                    "Leave it out of 'reference', or if its numbers are labels write factor({name}) in the formula."
-                ),
-            ));
+    /// For a response of two labels: the failure, and then the event.
+    pub fn outcomes(&self) -> Option<Vec<String>> {
+        let response = &self.model.spec.formula.response;
+        let frame =
+            self.model.family().and_then(|_| self.frame().ok()).filter(|frame| frame.is_factor(response))?;
+        Some(frame.factor(response.plain_column()?).ok()?.levels().to_vec())
+    }
+
+    /// What the model's means are means of.
+    pub fn response_label(&self) -> String {
+        match (self.model.scale(), self.outcomes()) {
+            ((_, response), Some(outcomes)) => {
+                format!("the chance that {} is {}", response.label(), outcomes[outcomes.len() - 1])
+            }
+            ((_, Expr::Call(Function::Cbind, counts)), _) => format!("the proportion {}", counts[0].label()),
+            ((Scale::Logit, response), _) => format!("the chance of {}", response.label()),
+            ((_, response), _) => response.label(),
         }
     }
-    Ok(())
-}
 
-/// Groups are left out: a result counts their levels and never names them.
-fn declare_columns(call: &mut Call, frame: &Frame, model: &Model) -> Result<()> {
-    for name in frame.spec.formula.response.columns() {
-        call.summarises(call.column(name)?);
+    /// A formula that gives this model by itself, with `factor()` around numbers that were read as labels.
+    pub fn formula_code(&self) -> String {
+        let holds_numbers = |name: &&String| {
+            self.data.table.column(name).is_ok_and(|column| !matches!(column.values(), Values::Text(_)))
+        };
+        self.model
+            .spec
+            .formula
+            .code_with_factors(&self.model.spec.as_factors.iter().filter(holds_numbers).collect::<Vec<_>>())
     }
-    let random = model.random.iter().flat_map(|random| &random.terms).map(|term| &term.layout);
-    for predictor in random.chain([&model.fit.layout]).flat_map(|layout| &layout.predictors) {
-        for name in predictor.expr.columns() {
-            let column = call.column(name)?;
-            if predictor.is_factor() {
-                call.names_levels(column, &*frame.factor(name)?);
-                continue;
+
+    /// The call that fits `formula` in the way that this model was fitted.
+    pub fn refit_call(&self, formula: &str) -> ToolCall {
+        let spec = &self.model.spec;
+        let is_mixed =
+            Formula::parse(formula, &self.data.table).is_ok_and(|formula| !formula.random.is_empty());
+        let (tool, mut arguments) = match &self.model.method {
+            Method::Generalised(method) => ("fit_glm", json!({"family": FamilyName::from(method.family)})),
+            Method::Mixed(MixedMethod::MaximumLikelihood) => ("fit_mixed_model", json!({"method": "ml"})),
+            Method::Mixed(MixedMethod::KenwardRoger) => {
+                ("fit_mixed_model", json!({"df_method": "kenward_roger"}))
             }
-            call.summarises(column);
-            if column.role() != Role::Number
-                && matches!((column.values(), &predictor.expr), (Values::Numbers(_), Expr::Column(_)))
-                && column.factor().n_levels() > 2
-            {
-                let message = format!(
-                    "'{name}' is treated as an amount, with one slope. If its numbers are labels, write factor({name})."
-                );
-                call.warn("labels_as_numbers", message);
+            Method::Linear(LinearMethod { errors, absorb }) if !is_mixed => {
+                let mut arguments = match errors {
+                    Errors::Iid => json!({}),
+                    Errors::Robust(form) => json!({"vcov": format!("HC{form}")}),
+                    Errors::Welch => json!({"vcov": "welch"}),
+                    Errors::Clustered(column) => json!({"cluster": column}),
+                };
+                if !absorb.is_empty() {
+                    arguments["absorb"] = json!(absorb);
+                }
+                ("fit_linear_model", arguments)
             }
+            Method::Linear(_) | Method::Mixed(MixedMethod::Reml) => ("fit_mixed_model", json!({})),
+        };
+        let absorbed = if let (Method::Linear(method), true) = (&self.model.method, is_mixed) {
+            method.absorb.as_slice()
+        } else {
+            &[]
+        };
+        arguments["formula"] = absorbed
+            .iter()
+            .fold(formula.to_owned(), |formula, name| format!("{formula} + factor({})", r::name(name)))
+            .into();
+        arguments["data_id"] = self.data.id.as_str().into();
+        if let Some(weights) = &spec.weights {
+            arguments["weights"] = weights.as_str().into();
         }
+        if !spec.references.is_empty() {
+            arguments["reference"] = spec
+                .references
+                .iter()
+                .map(|(column, level)| json!({"column": column, "level": level}))
+                .collect();
+        }
+        ToolCall::new(tool, arguments)
     }
-    Ok(())
-}
 
-fn warn_of_gaps(call: &mut Call, model: &Model, coefficients: &[Coefficient], anova: &[TermTest]) {
-    let aliased = model.fit.basis.aliased();
-    if aliased.is_empty() {
-        return;
-    }
-    let named = aliased.iter().take(10).map(|&column| coefficients[column].term.clone());
-    let names =
-        format::list(named.chain((aliased.len() > 10).then(|| format!("{} more", aliased.len() - 10))));
-    let mut message = format!(
-        "{names} cannot be estimated: earlier terms carry the same information, or a combination of levels has no rows. \
-         The other coefficients include whatever effect {} would have.",
-        if aliased.len() == 1 { "it" } else { "they" }
-    );
-    let untested: Vec<&str> =
-        anova.iter().filter(|row| !row.test.exists()).map(|row| row.term.as_str()).collect();
-    if !untested.is_empty() {
-        message += &format!(
-            " So {} cannot be tested. Leave out a term that repeats another, or the interaction that has an empty cell.",
-            format::list(untested)
-        );
-    }
-    call.warn("aliased_terms", message);
-}
-
-fn warn_of_variances(call: &mut Call, random: &RandomFit) {
-    for term in random.terms.iter().filter(|term| term.singular) {
-        call.warn("singular_fit", model_words::singularity(term));
-    }
-    if !random.converged {
-        call.warn("not_converged", "The search for the variances stopped short, so the numbers may be off. Simplify the random effects.");
-    } else if !random.identified {
-        let message = "The data cannot tell some of the variances apart: other values would fit exactly as well. The fixed effects \
-                       stand, but do not interpret the variance components. Simplify the random effects.";
-        call.warn("variances_not_identified", message);
+    /// The call that fits this model with one argument changed.
+    pub fn refit_with(&self, argument: &str, value: &str) -> ToolCall {
+        let mut call = self.refit_call(&self.formula_code());
+        call.arguments[argument] = value.into();
+        call
     }
 }

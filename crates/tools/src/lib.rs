@@ -12,9 +12,13 @@
 
 mod arguments;
 mod catalogue;
+mod comparisons;
 mod dataset;
+mod diagnosis;
 mod error;
 mod fitted;
+mod fitting;
+mod independence;
 mod normalise;
 mod outcome;
 mod present;

@@ -18,6 +18,7 @@ pub enum Group {
     Start,
     Compare,
     Model,
+    ReadModel,
 }
 
 impl Group {
@@ -26,6 +27,7 @@ impl Group {
             Self::Start => "Start here",
             Self::Compare => "Compare groups",
             Self::Model => "Fit a model",
+            Self::ReadModel => "Read a fitted model",
         }
     }
 }

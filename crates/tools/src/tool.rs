@@ -69,6 +69,16 @@ impl<'a> Call<'a> {
         Ok(self.data.table.column(name)?)
     }
 
+    /// The model behind a handle. What is read from it has its rows, and is as private as it is.
+    pub fn model(&mut self, id: &str) -> Result<Arc<Fitted>> {
+        let fitted = self.workspace.model(id)?.clone();
+        self.account(&fitted.frame()?.subset);
+        if fitted.exposure == Exposure::RowLevel {
+            self.exposure = Exposure::RowLevel;
+        }
+        Ok(fitted)
+    }
+
     pub fn formula(&self, text: &str) -> Result<Formula> {
         Formula::parse(text, &self.data.table).map_err(|error| {
             let backquoted = self.data.backquote_names(text);

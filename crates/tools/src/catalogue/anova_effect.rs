@@ -14,6 +14,7 @@ use crate::{
     arguments::{ColumnName, Confidence, NumberColumn, References},
     dataset::Dataset,
     error::{Error, Result},
+    independence::{self, Usage},
     present::{figures, r_code, tables, words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
@@ -105,6 +106,8 @@ impl Tool for AnovaEffect {
                 "If the rows of a level are copies of one measurement, the levels need real replicates.",
             ));
         }
+        let usage = Usage { subset: &subset, outcomes: &[response.name()], predictors: &[(column, false)] };
+        independence::warn(call, &usage, &[column.name()])?;
         warn_of_spread(call, &anova, self.confidence.0);
         let estimate = |value: f64, weight: f64| {
             Estimate::new(
@@ -196,7 +199,7 @@ impl Report for Output {
                 comparisons.join(" ")
             ),
             facts: [share].into_iter().chain(welch).collect(),
-            next_steps: vec!["If rows share a batch, plate, animal or subject, use fit_mixed_model.".into()],
+            next_steps: vec!["For comparisons that allow for their number, use analyze.".into()],
         })
     }
 

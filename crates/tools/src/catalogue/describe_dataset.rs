@@ -275,7 +275,7 @@ impl Report for Output {
             ));
         }
         if groups.len() > 1 {
-            let advice = "Rows that share a batch, plate, animal or subject are not independent: use fit_mixed_model with that column as the group.";
+            let advice = "Rows that share a batch, plate, animal or subject are not independent: use analyze, which allows for them, or fit_mixed_model with that column as the group.";
             reading.next_steps.push(advice.into());
         }
         Ok(reading)

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yates_protocol::{Block, Category};
 use yates_stats::{
-    mixed::{self, Correlation, MixedMethod, RandomFit, VarianceComponent},
+    mixed::{self, Correlation, MixedMethod, VarianceComponent},
     model::{Frame, ModelSpec},
 };
 use yates_table::{Role, r};
@@ -12,8 +12,9 @@ use yates_table::{Role, r};
 use crate::{
     arguments::{AnovaNumber, ColumnName, Confidence, FormulaText, NumberColumn, References, names},
     error::{Error, Result},
-    fitted::{Fitted, ModelFields, require_factor_references},
-    present::{model_figure, model_words, r_code, tables},
+    fitted::Fitted,
+    fitting::{ModelFields, require_factor_references},
+    present::{model_r, model_view, model_words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -81,8 +82,6 @@ pub struct Output {
     log_likelihood: f64,
     converged: bool,
     singular: bool,
-    #[serde(skip)]
-    random: RandomFit,
 }
 
 impl Tool for FitMixedModel {
@@ -112,6 +111,7 @@ impl Tool for FitMixedModel {
         let (dispersion, log_likelihood) = (model.dispersion, model.log_likelihood);
         let tests = (self.anova_type.into(), model.fit.anova(self.anova_type.into())?);
         let fields = ModelFields::new(call, &frame, model, tests, self.confidence.0)?;
+        fields.warn_of_dependence(call, &frame)?;
         Ok(Output {
             model: fields,
             method: self.method,
@@ -122,7 +122,6 @@ impl Tool for FitMixedModel {
             log_likelihood,
             converged: random.converged,
             singular: random.is_singular(),
-            random,
         })
     }
 }
@@ -190,56 +189,25 @@ fn no_random_effect() -> Error {
     )
 }
 
-impl Output {
-    fn df_name(&self) -> &'static str {
-        if self.df_method == DfMethod::KenwardRoger { "Kenward-Roger" } else { "Satterthwaite" }
-    }
-}
-
 impl Report for Output {
     fn interpret(&self) -> Result<Reading> {
-        let mut reading = model_words::reading(&self.model)?;
-        reading.facts.push(model_words::variation(&self.random, Some(self.model.fitted.model.dispersion)));
-        Ok(reading)
+        model_words::reading(&self.model)
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {
-        let ModelFields { coefficients, anova, anova_type, confidence, fitted, formula } = &self.model;
-        let rows = coefficients.iter().map(|row| (row.term.clone(), &row.value));
-        let method = if self.method == Estimation::Reml { "REML" } else { "maximum likelihood" };
-        let mut shown = vec![
-            tables::estimates("Fixed effects", "Term", rows, *confidence, true)
-                .note(format!("{formula}, fitted by {method}.")),
-        ];
-        shown.extend((!anova.is_empty()).then(|| {
-            tables::anova(anova, *anova_type, &format!("F tests with {} degrees of freedom", self.df_name()))
-        }));
-        shown.extend(tables::variances(&self.random, Some(fitted.model.dispersion)));
-        Ok(model_figure::of(fitted, *confidence)?
-            .map(Block::Figure)
-            .into_iter()
-            .chain(shown.into_iter().map(Block::Table))
-            .collect())
+        model_view::blocks(&self.model, Vec::new())
     }
 
     fn r_code(&self) -> Option<String> {
-        let ModelFields { anova, anova_type, confidence, fitted, .. } = &self.model;
-        let ddf = r::string(self.df_name());
-        let mut code = r_code::model_data(fitted) + &r_code::fit(&fitted.model, "fit");
-        code += &format!(
-            "b <- as.data.frame(coef(summary(fit, ddf = {ddf})))\n\
-             half <- qt({}, b$df) * b$`Std. Error`\n\
-             cbind(b, ci_low = b$Estimate - half, ci_high = b$Estimate + half)\n",
-            0.5 + confidence / 2.0
-        );
-        if !anova.is_empty() {
-            code += &format!("anova(fit, type = {}, ddf = {ddf})\n", r_code::anova_number(*anova_type));
-        }
-        code += "(v <- as.data.frame(lme4::VarCorr(fit)))\n";
-        if self.icc.is_some() {
-            code += "c(icc = 1 - sigma(fit)^2 / sum(v$vcov))\n";
-        }
-        Some(code + "logLik(fit)")
+        let fitted = &self.model.fitted;
+        let icc = if self.icc.is_some() { "c(icc = 1 - sigma(fit)^2 / sum(v$vcov))\n" } else { "" };
+        Some(
+            model_r::data(fitted)
+                + &model_r::fit(&fitted.model)
+                + &model_r::report(&self.model)
+                + icc
+                + "logLik(fit)",
+        )
     }
 
     fn model(&self) -> Option<&Arc<Fitted>> {

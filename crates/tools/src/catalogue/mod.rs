@@ -1,8 +1,15 @@
 //! A module for each tool, and the list that makes it known.
 
+mod analyze;
 mod anova_effect;
+mod check_assumptions;
+mod compare_models;
 mod describe_dataset;
+mod fit_glm;
+mod fit_linear_model;
 mod fit_mixed_model;
+mod marginal_means;
+mod predict;
 
 use std::sync::LazyLock;
 
@@ -11,8 +18,15 @@ use crate::registry::Entry;
 /// In menu order. The first is the page's offer for a new table.
 pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
+        Entry::of::<analyze::Analyze>(),
         Entry::of::<describe_dataset::DescribeDataset>(),
         Entry::of::<anova_effect::AnovaEffect>(),
+        Entry::of::<fit_linear_model::FitLinearModel>(),
         Entry::of::<fit_mixed_model::FitMixedModel>(),
+        Entry::of::<fit_glm::FitGlm>(),
+        Entry::of::<marginal_means::MarginalMeans>(),
+        Entry::of::<check_assumptions::CheckAssumptions>(),
+        Entry::of::<predict::Predict>(),
+        Entry::of::<compare_models::CompareModels>(),
     ]
 });

@@ -2,6 +2,8 @@
 
 pub mod figures;
 pub mod model_figure;
+pub mod model_r;
+pub mod model_view;
 pub mod model_words;
 pub mod r_code;
 pub mod tables;

@@ -35,7 +35,9 @@ pub fn of(fitted: &Fitted, confidence: f64) -> Result<Option<Figure>> {
     let levels = |index: usize| layout.predictors[index].levels.len();
     let colour_for =
         |x: usize| factors.iter().copied().find(|&other| interact(x, other) && levels(other) <= MOST_SERIES);
-    let drawing = Drawing { model, response: model.observed(&frame)?, frame, confidence };
+    let label = fitted.response_label();
+    let label = label.strip_prefix("the ").unwrap_or(&label).into();
+    let drawing = Drawing { model, response: model.observed(&frame)?, frame, label, confidence };
     let predictor = |index: usize| &layout.predictors[index];
     let first_factor = factors.iter().copied().find(|&index| levels(index) <= MOST_CATEGORIES);
     let along = covariates
@@ -60,14 +62,11 @@ struct Drawing<'a> {
     model: &'a Model,
     frame: Frame<'a>,
     response: Cow<'a, [f64]>,
+    label: String,
     confidence: f64,
 }
 
 impl Drawing<'_> {
-    fn response_label(&self) -> String {
-        self.model.scale().1.label()
-    }
-
     fn means(&self, places: &[Place]) -> Result<Vec<Interval>> {
         let scale = self.model.scale().0;
         Ok(self
@@ -99,7 +98,7 @@ impl Drawing<'_> {
     }
 
     fn by_level(&self, x: &Predictor, colour: Option<&Predictor>) -> Result<Figure> {
-        let (column, response) = (column_of(x), self.response_label());
+        let (column, response) = (column_of(x), self.label.clone());
         let factor = self.frame.factor(&column)?;
         let cells = self.frame.partition([Some(x), colour].into_iter().flatten().map(column_of))?;
         let units = self.units(&cells)?;
@@ -163,7 +162,7 @@ impl Drawing<'_> {
     }
 
     fn along(&self, x: &Predictor, colour: Option<&Predictor>) -> Result<Option<Figure>> {
-        let (column, response) = (column_of(x), self.response_label());
+        let (column, response) = (column_of(x), self.label.clone());
         let Ok(values) = self.frame.numbers(&Expr::Column(column.clone())) else { return Ok(None) };
         let (low, high) = range(&values);
         let is_log = low > 0.0 && x.expr.label().starts_with("log") && x.expr.plain_column().is_none();
@@ -215,13 +214,8 @@ impl Drawing<'_> {
             return Ok(None);
         };
         let caption = "Points are rows. The dashed line is the overall mean.".into();
-        let mut figure = figures::by_level(
-            &self.response_label(),
-            &self.response,
-            column,
-            &*self.frame.factor(column)?,
-            caption,
-        );
+        let mut figure =
+            figures::by_level(&self.label, &self.response, column, &*self.frame.factor(column)?, caption);
         let mean = self.means(&[Place::default()])?[0].estimate;
         figure
             .iter_mut()

@@ -4,68 +4,75 @@ use yates_protocol::format;
 use yates_stats::{
     TermTest,
     formula::Expr,
-    mixed::{FittedTerm, RandomFit},
-    model::{AnovaType, CodedTerm, Model, Scale},
+    mixed::FittedTerm,
+    model::{AnovaType, CodedTerm, Model, Place, Scale},
 };
 
 use super::words;
-use crate::{error::Result, fitted::ModelFields, tool::Reading};
+use crate::{error::Result, fitted::Fitted, fitting::ModelFields, tool::Reading};
 
 /// Terms beyond these are left to the tables.
 const MOST_TERMS: usize = 8;
 
 /// The first term's effect is the summary, and the other terms are facts.
 pub fn reading(fields: &ModelFields) -> Result<Reading> {
-    let (model, confidence) = (&fields.fitted.model, fields.confidence);
-    let (scale, response) = model.scale();
-    let response = response.label();
+    let (fitted, model, confidence) = (&fields.fitted, &fields.fitted.model, fields.confidence);
     // A test at a covariate's zero says little about the data, so the words use the one at its mean.
+    let is_at_zero = |row: &TermTest| !row.at_zero.is_empty();
     let at_means = fields
         .anova
         .iter()
-        .any(|row| !row.at_zero.is_empty())
+        .any(is_at_zero)
         .then(|| model.fit.anova(AnovaType::MarginalAtMeans))
         .transpose()?;
     let mut paragraphs = Vec::new();
     for (index, (term, row)) in
         model.fit.layout.effects().iter().zip(&fields.anova).enumerate().take(MOST_TERMS)
     {
-        let tested = at_means.as_ref().filter(|_| !row.at_zero.is_empty()).map_or(row, |rows| &rows[index]);
-        paragraphs.push(about_term(model, &response, term, tested, confidence)?.join(" "));
+        let tested = at_means.as_ref().filter(|_| is_at_zero(row)).map_or(row, |rows| &rows[index]);
+        paragraphs.push(about_term(fitted, term, tested, None, confidence)?);
     }
     if paragraphs.is_empty() {
-        let mean = model.means(&[Default::default()], confidence)?[0].mapped(|mean| scale.response(mean));
-        paragraphs.push(format!("The mean of {response} is {}.", words::with_interval(mean, confidence)));
+        let mean =
+            model.means(&[Place::default()], confidence)?[0].mapped(|mean| model.scale().0.response(mean));
+        paragraphs.push(format!(
+            "On average, {} is {}.",
+            fitted.response_label(),
+            words::with_interval(mean, confidence)
+        ));
     }
-    Ok(Reading { summary: paragraphs.remove(0), facts: paragraphs, next_steps: Vec::new() })
+    paragraphs.extend(variation(model));
+    let next_steps = vec!["Use check_assumptions on this result, and marginal_means to compare levels with an allowance for their number.".into()];
+    Ok(Reading { summary: paragraphs.remove(0), facts: paragraphs, next_steps })
 }
 
-fn about_term(
-    model: &Model,
-    response: &str,
+/// A term's test and its size. `comparisons` replace the plain differences from the reference level.
+pub fn about_term(
+    fitted: &Fitted,
     term: &CodedTerm,
     row: &TermTest,
+    comparisons: Option<Vec<String>>,
     confidence: f64,
-) -> Result<Vec<String>> {
-    let layout = &model.fit.layout;
+) -> Result<String> {
+    let (model, layout, response) = (&fitted.model, &fitted.model.fit.layout, fitted.response_label());
     let [part] = term.parts.as_slice() else {
-        return Ok(vec![about_interaction(model, term, row, confidence)]);
+        let sentences = [about_interaction(model, term, row, confidence)]
+            .into_iter()
+            .chain(comparisons.unwrap_or_default());
+        return Ok(sentences.collect::<Vec<_>>().join(" "));
     };
     let (predictor, scale) = (&layout.predictors[part.predictor], model.scale().0);
-    let mut sentences = vec![words::verdict(response, &term.label, &row.test, confidence)];
+    let mut sentences = vec![words::verdict(&response, &term.label, &row.test, confidence)];
     let shares_a_column = |other: &Expr| {
         *other != predictor.expr && other.columns().iter().any(|name| predictor.expr.columns().contains(name))
     };
-    match predictor.expr.plain_column() {
-        Some(column) if predictor.is_factor() => {
+    match (comparisons, predictor.expr.plain_column()) {
+        (Some(comparisons), _) => sentences.extend(comparisons),
+        (None, Some(column)) if predictor.is_factor() => {
             let differences = model.differences_from_reference(column, confidence)?;
-            let named = |level: &String| words::level_name(column, level);
-            sentences.extend(words::comparisons(
-                &predictor.levels.iter().map(named).collect::<Vec<_>>(),
-                &differences,
-                scale,
-                confidence,
-            ));
+            let levels: Vec<String> =
+                predictor.levels.iter().map(|level| words::level_name(column, level)).collect();
+            sentences.extend(words::comparisons(&levels, &differences, scale, confidence));
         }
         // One coefficient of a curve such as x + I(x^2) is not a slope.
         _ if layout.predictors.iter().any(|other| shares_a_column(&other.expr)) => {}
@@ -93,7 +100,7 @@ fn about_term(
     });
     let held = format::list(held);
     sentences.extend((!held.is_empty()).then(|| format!("That is {held}.")));
-    Ok(sentences)
+    Ok(sentences.join(" "))
 }
 
 fn about_interaction(model: &Model, term: &CodedTerm, row: &TermTest, confidence: f64) -> String {
@@ -111,8 +118,9 @@ fn about_interaction(model: &Model, term: &CodedTerm, row: &TermTest, confidence
     }
 }
 
-/// The variance decomposition. `residual` is the variance within groups, if the model has one.
-pub fn variation(random: &RandomFit, residual: Option<f64>) -> String {
+/// The variance decomposition, for a model with random effects.
+pub fn variation(model: &Model) -> Option<String> {
+    let (random, residual) = (model.random.as_ref()?, model.residual_variance());
     let total = random.intercept_variance().zip(residual).map(|(between, within)| between + within);
     let parts = random.components(residual).into_iter().map(|part| {
         let place = match (part.term.as_deref(), part.levels.map(format::count)) {
@@ -124,7 +132,8 @@ pub fn variation(random: &RandomFit, residual: Option<f64>) -> String {
             total.map_or_else(String::new, |total| format!(" ({})", format::percent(part.variance / total)));
         format!("{} {place}{share}", format::number(part.variance))
     });
-    format!("The unexplained variance is {}.", format::list(parts))
+    let scale = if model.family().is_some() { " on the model's scale" } else { "" };
+    Some(format!("The unexplained variance{scale} is {}.", format::list(parts)))
 }
 
 /// What a singular fit means, and whether anything needs doing.

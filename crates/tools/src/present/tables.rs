@@ -50,6 +50,15 @@ fn only<T>(items: impl IntoIterator<Item = T>, shown: &[bool]) -> Vec<T> {
     items.into_iter().zip(shown).filter_map(|(item, &shown)| shown.then_some(item)).collect()
 }
 
+pub fn without_empty_columns(mut table: TableView) -> TableView {
+    let shown: Vec<bool> = (0..table.columns.len())
+        .map(|column| table.rows.iter().any(|row| row[column] != Cell::Empty))
+        .collect();
+    table.columns = only(table.columns, &shown);
+    table.rows = table.rows.into_iter().map(|row| only(row, &shown)).collect();
+    table
+}
+
 pub fn tests<'a>(title: &str, name: &str, rows: impl IntoIterator<Item = (String, &'a Test)>) -> TableView {
     let rows: Vec<(String, &Test)> = rows.into_iter().collect();
     let is_f = rows.iter().any(|(_, test)| test.df_den.is_finite());

@@ -83,7 +83,11 @@ pub fn comparison(
 /// A sentence on whether a test at this confidence shows that `response` depends on `term`.
 pub fn verdict(response: &str, term: &str, result: &Test, confidence: f64) -> String {
     match result.p_value {
-        p if p < 1.0 - confidence => format!("{response} depends on {term} ({}).", test(result)),
+        p if p < 1.0 - confidence => format!(
+            "{} depends on {term} ({}).",
+            response.replacen("the ", "The ", usize::from(response.starts_with("the "))),
+            test(result)
+        ),
         p if p.is_finite() => {
             format!("These data do not establish that {response} depends on {term} ({}).", test(result))
         }
