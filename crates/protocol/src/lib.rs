@@ -8,6 +8,7 @@ mod privacy;
 mod spec;
 mod summary;
 mod view;
+pub mod worker;
 
 pub use error::{Category, Remediation, ToolError};
 pub use figure::Figure;
