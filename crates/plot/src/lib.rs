@@ -1,0 +1,31 @@
+//! Draws a [`Figure`] as SVG.
+//!
+//! Ink is `currentColor` and there is no background, so one drawing serves light and dark themes.
+//! Only presentation attributes are used, which a strict Content-Security-Policy allows.
+
+mod canvas;
+mod frame;
+mod legend;
+mod marks;
+mod palette;
+mod ruler;
+mod spread;
+#[cfg(test)]
+mod tests;
+mod text;
+mod ticks;
+
+use yates_protocol::Figure;
+
+use crate::canvas::Canvas;
+use crate::frame::Frame;
+
+/// The figure laid out for a space `width` pixels wide. Its title and caption are left to the
+/// surrounding document, as in a journal.
+pub fn svg(figure: &Figure, width: f64) -> String {
+    let mut canvas = Canvas::default();
+    let frame = Frame::new(figure, width);
+    frame.draw(&mut canvas);
+    marks::draw(figure, &frame, &mut canvas);
+    canvas.finish(frame.width, frame.height, &figure.title)
+}
