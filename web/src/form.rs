@@ -1,0 +1,207 @@
+//! What a tool's form holds, read from its schema. A draft is the arguments as the user has typed
+//! them so far: numbers are still text, and blanks are still there.
+
+use serde_json::{Map, Value};
+use yates_protocol::{Control, ToolSpec};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Field {
+    pub name: String,
+    pub label: String,
+    pub help: String,
+    pub required: bool,
+    pub advanced: bool,
+    /// Shown until the user changes it, but never sent: the tool applies its own defaults.
+    pub default: Value,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Kind {
+    Text,
+    Number,
+    Boolean,
+    Choice(Vec<String>),
+    Picked(Control),
+    List(Box<Kind>),
+    Group(Vec<Field>),
+}
+
+pub fn fields(spec: &ToolSpec) -> Vec<Field> {
+    properties(&spec.parameters)
+}
+
+fn properties(schema: &Value) -> Vec<Field> {
+    let required = |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
+    let field = |(name, schema): (&String, &Value)| {
+        let kind = Kind::of(schema);
+        let label = match (schema["title"].as_str(), kind.control()) {
+            (Some(title), _) => title.into(),
+            (_, Some(Control::Table)) => "Table".into(),
+            (_, Some(Control::Model)) if matches!(kind, Kind::List(_)) => "Models".into(),
+            (_, Some(Control::Model)) => "Model".into(),
+            _ => in_words(name),
+        };
+        Field {
+            name: name.clone(),
+            label,
+            help: schema["description"].as_str().unwrap_or_default().into(),
+            required: required(name),
+            advanced: schema["x-advanced"] == true,
+            default: schema["default"].clone(),
+            kind,
+        }
+    };
+    schema["properties"].as_object().into_iter().flatten().map(field).collect()
+}
+
+/// `fixed_effects` as `Fixed effects`.
+pub fn in_words(name: &str) -> String {
+    let word = |word: &str| match word {
+        "reml" | "ml" | "fdr" | "sd" | "iid" | "pl" | "anova" | "icc" | "cv" => word.to_uppercase(),
+        _ => word.into(),
+    };
+    let words = name.split('_').map(word).collect::<Vec<_>>().join(" ");
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// A value of a draft as a text box or a picker shows it.
+pub fn text(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// Sets the top-level field that picks a `control` to `id`, unless the arguments give it already.
+pub fn preselect(spec: &ToolSpec, arguments: &mut Value, control: Control, id: &str) {
+    if let Some(field) = fields(spec).iter().find(|field| field.kind.control() == Some(control))
+        && let Some(arguments) = arguments.as_object_mut()
+        && arguments.get(&field.name).is_none_or(Value::is_null)
+    {
+        let is_list = matches!(field.kind, Kind::List(_));
+        arguments.insert(field.name.clone(), if is_list { vec![id].into() } else { id.into() });
+    }
+}
+
+pub fn takes(spec: &ToolSpec, control: Control) -> bool {
+    fields(spec).iter().any(|field| field.kind.control() == Some(control))
+}
+
+impl Kind {
+    fn of(schema: &Value) -> Self {
+        if let Ok(control) = serde_json::from_value(schema["x-control"].clone()) {
+            return Self::Picked(control);
+        }
+        match (schema["type"].as_str(), schema["enum"].as_array()) {
+            (Some("string"), Some(choices)) => Self::Choice(choices.iter().map(text).collect()),
+            (Some("number" | "integer"), _) => Self::Number,
+            (Some("boolean"), _) => Self::Boolean,
+            (Some("array"), _) => Self::List(Box::new(Self::of(&schema["items"]))),
+            (Some("object"), _) => Self::Group(properties(schema)),
+            _ => Self::Text,
+        }
+    }
+
+    /// The picker of this field, or of its items.
+    pub fn control(&self) -> Option<Control> {
+        match self {
+            Self::Picked(control) => Some(*control),
+            Self::List(item) => item.control(),
+            _ => None,
+        }
+    }
+
+    /// A draft with a place for every field, from arguments in any of the shapes that tools accept.
+    pub fn draft(&self, given: &Value) -> Value {
+        match (self, given) {
+            (Self::Group(fields), _) => fields
+                .iter()
+                .map(|field| (field.name.clone(), field.kind.draft(&given[&field.name])))
+                .collect(),
+            (Self::List(_), Value::Null) => Value::Array(Vec::new()),
+            (Self::List(item), Value::Array(items)) => items.iter().map(|given| item.draft(given)).collect(),
+            (Self::List(item), Value::Object(map)) if !item.is_group_with_keys(map) => {
+                map.iter().map(|(key, value)| item.pair(key, value)).collect()
+            }
+            (Self::List(item), one) => vec![item.draft(one)].into(),
+            (Self::Boolean, Value::String(word)) => word.eq_ignore_ascii_case("true").into(),
+            _ => given.clone(),
+        }
+    }
+
+    fn is_group_with_keys(&self, map: &Map<String, Value>) -> bool {
+        matches!(self, Self::Group(fields) if map.keys().all(|key| fields.iter().any(|it| it.name == *key)))
+    }
+
+    /// One entry of a map, as the item of a list whose first two fields are its key and value.
+    fn pair(&self, key: &str, value: &Value) -> Value {
+        let Self::Group(fields) = self else { return Value::Null };
+        self.draft(&fields.iter().map(|field| field.name.clone()).zip([key.into(), value.clone()]).collect())
+    }
+
+    /// The arguments that a draft stands for, or `None` if it is blank. What should be a number but
+    /// is not stays as typed, for the tool to refuse by name.
+    pub fn arguments(&self, draft: &Value) -> Option<Value> {
+        match (self, draft) {
+            (_, Value::Null) => None,
+            (_, Value::String(typed)) if typed.trim().is_empty() => None,
+            (Self::Number, Value::String(typed)) => {
+                Some(number(typed.trim()).unwrap_or_else(|| draft.clone()))
+            }
+            (Self::List(item), Value::Array(items)) => {
+                let items: Vec<Value> = items.iter().filter_map(|draft| item.arguments(draft)).collect();
+                (!items.is_empty()).then(|| items.into())
+            }
+            (Self::Group(fields), _) => {
+                let given =
+                    |field: &Field| Some((field.name.clone(), field.kind.arguments(&draft[&field.name])?));
+                let given: Map<String, Value> = fields.iter().filter_map(given).collect();
+                (!given.is_empty()).then(|| given.into())
+            }
+            _ => Some(draft.clone()),
+        }
+    }
+}
+
+fn number(typed: &str) -> Option<Value> {
+    let whole = typed.parse::<i64>().ok().map(Value::from);
+    whole.or_else(|| typed.parse::<f64>().ok().filter(|number| number.is_finite()).map(Value::from))
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn form() -> Kind {
+        let pair = json!({"type": "object", "properties": {"column": {"type": "string"}, "value": {"type": "string"}}});
+        Kind::of(&json!({"type": "object", "properties": {
+            "effects": {"type": "array", "items": {"type": "string", "x-control": "column"}},
+            "points": {"type": "array", "items": {"type": "array", "items": pair}},
+            "confidence": {"type": "number", "default": 0.95},
+        }}))
+    }
+
+    #[test]
+    fn a_models_shorthand_is_opened_out_for_editing() {
+        let draft = form().draft(&json!({"effects": "dose", "points": [{"dose": 5}]}));
+        let expected = json!({"effects": ["dose"], "points": [[{"column": "dose", "value": 5}]]});
+        assert_eq!(form().arguments(&draft), Some(expected));
+    }
+
+    #[test]
+    fn blanks_and_defaults_are_not_sent() {
+        let draft = form().draft(&json!({"points": [[{"column": " "}], []]}));
+        assert_eq!(form().arguments(&draft), None);
+    }
+
+    #[test]
+    fn a_typed_number_is_parsed_or_else_left_for_the_tool_to_refuse() {
+        let sent = [" .9 ", "12", "0,9", "inf"].map(|typed| Kind::Number.arguments(&typed.into()).unwrap());
+        assert_eq!(sent, [json!(0.9), json!(12), json!("0,9"), json!("inf")]);
+    }
+}

@@ -1,0 +1,8 @@
+//! The page. It links no statistics and knows no tool by name: it renders specs and views.
+
+pub mod form;
+pub mod markdown;
+pub mod plain_text;
+pub mod project;
+#[cfg(target_arch = "wasm32")]
+pub mod ui;

@@ -1,0 +1,63 @@
+//! Cards for what went wrong, and the buttons that lead from one card to the next.
+
+use leptos::prelude::*;
+use serde_json::json;
+use yates_agent::Failure;
+use yates_protocol::{Control, ToolCall, ToolError, ToolSpec};
+
+use super::session::{Dialog, Session};
+use super::widgets::{button, icon, icons, prose};
+use crate::form;
+
+pub fn error_card(session: Session, title: String, error: &ToolError, call: Option<ToolCall>) -> AnyView {
+    let suggested = error.remediation.suggested_call.clone().map(|call| suggestion(session, call));
+    let edit =
+        call.filter(|call| session.spec(&call.tool).is_some()).map(|call| edit_button(session, "", call));
+    problem(title, &error.error, &error.remediation.fix, (suggested, edit).into_any())
+}
+
+pub fn failure_card(session: Session, failure: &Failure, place: usize) -> AnyView {
+    // Once anything else has happened, there is no longer a question to take up.
+    let is_latest =
+        move || session.feed.with(Vec::len) == place + 1 && session.activity.with(Option::is_none);
+    let needs_room = matches!(failure, Failure::ContextFull(_) | Failure::CutOff);
+    let actions = view! {
+        <Show when=is_latest>
+            {button("", "Try again", move || session.retry())}
+            {needs_room.then(|| button("", "New conversation", move || session.restart_conversation()))}
+            {button("", "Model settings", move || session.show(Dialog::Settings))}
+        </Show>
+    };
+    problem("The model did not answer".into(), &failure.to_string(), failure.fix(), actions.into_any())
+}
+
+fn problem(title: String, cause: &str, fix: &str, actions: AnyView) -> AnyView {
+    view! {
+        <section class="card problem" role="alert">
+            <h2>{icon(icons::WARNING)} {title}</h2>
+            <p>{prose(cause)}</p>
+            <p class="muted">{prose(fix)}</p>
+            <div class="actions">{actions}</div>
+        </section>
+    }
+    .into_any()
+}
+
+pub fn suggestion(session: Session, call: ToolCall) -> AnyView {
+    button("", format!("Run suggested: {}", session.title(&call.tool)), move || session.run(call.clone()))
+}
+
+pub fn edit_button(session: Session, class: &'static str, call: ToolCall) -> AnyView {
+    button(class, "Edit", move || session.show(Dialog::Tool(call.clone())))
+}
+
+/// A button that applies a tool to the table or model `id`, by way of its form if it has more to ask.
+pub fn offer(session: Session, class: &'static str, spec: &ToolSpec, control: Control, id: &str) -> AnyView {
+    let mut call = ToolCall::new(&spec.name, json!({}));
+    form::preselect(spec, &mut call.arguments, control, id);
+    let is_settled = |field: &form::Field| field.advanced || field.kind == form::Kind::Picked(control);
+    let is_ready = form::fields(spec).iter().all(is_settled);
+    button(class, &spec.title, move || {
+        if is_ready { session.run(call.clone()) } else { session.show(Dialog::Tool(call.clone())) }
+    })
+}

@@ -1,0 +1,56 @@
+//! The one modal dialog, and the frame that its forms share.
+
+use leptos::prelude::*;
+use leptos::{ev, html};
+use wasm_bindgen::JsCast;
+
+use super::intake::paste_form;
+use super::session::{Dialog, Session};
+use super::settings::settings_form;
+use super::tool_form::tool_form;
+use super::widgets::button;
+
+#[component]
+pub fn Dialogs() -> impl IntoView {
+    let session = Session::current();
+    move || {
+        let content = match session.dialog.get()? {
+            Dialog::Tool(call) => untrack(|| tool_form(session, call))?,
+            Dialog::Settings => untrack(|| settings_form(session)),
+            Dialog::Paste => paste_form(session),
+        };
+        let node = NodeRef::<html::Dialog>::new();
+        node.on_load(|dialog| _ = dialog.show_modal());
+        let closed = move |_: ev::Event| session.dialog.set(None);
+        Some(
+            view! { <dialog node_ref=node aria-labelledby="dialog-title" on:close=closed>{content}</dialog> },
+        )
+    }
+}
+
+/// Closing through the element, and not by removing it, hands the focus back to where it was.
+fn close() {
+    if let Ok(Some(dialog)) = document().query_selector("dialog") {
+        dialog.unchecked_into::<web_sys::HtmlDialogElement>().close();
+    }
+}
+
+pub fn dialog_form(title: String, body: AnyView, verb: &'static str, submit: impl Fn() + 'static) -> AnyView {
+    let submit: Box<dyn Fn()> = Box::new(submit);
+    let submitted = move |event: ev::SubmitEvent| {
+        event.prevent_default();
+        submit();
+        close();
+    };
+    view! {
+        <form on:submit=submitted>
+            <h2 id="dialog-title">{title}</h2>
+            <div class="fields">{body}</div>
+            <div class="actions">
+                {button("", "Close", close)}
+                <button type="submit" class="primary">{verb}</button>
+            </div>
+        </form>
+    }
+    .into_any()
+}

@@ -1,0 +1,246 @@
+//! The inputs of a form. Each reads and writes its own place in the draft, named by a JSON pointer.
+
+use leptos::prelude::*;
+use serde_json::Value;
+use yates_protocol::{ColumnSummary, Control};
+
+use super::session::Session;
+use super::widgets::{button, icon, icons, prose};
+use crate::form::{self, Field, Kind};
+
+/// A value, and the words that stand for it.
+type Choice = (String, String);
+
+#[derive(Clone, Copy)]
+pub struct Draft {
+    session: Session,
+    pub value: RwSignal<Value>,
+    /// Of the table that the draft names, or that its model was fitted to.
+    columns: Memo<Vec<ColumnSummary>>,
+}
+
+impl Draft {
+    pub fn new(session: Session, fields: &[Field], value: Value) -> Self {
+        let value = RwSignal::new(value);
+        let names_source =
+            |field: &&Field| matches!(field.kind.control(), Some(Control::Table | Control::Model));
+        let source = fields.iter().find(names_source).map(|field| field.name.clone()).unwrap_or_default();
+        let columns = Memo::new(move |_| {
+            let id = value.with(|draft| form::text(draft[&source].get(0).unwrap_or(&draft[&source])));
+            let project = session.project.read();
+            let model = project.models().find(|model| model.result_id == id);
+            let data_id = model.and_then(|model| model.source_data_id.as_ref()).unwrap_or(&id);
+            project.table(data_id).map(|table| table.columns.clone()).unwrap_or_default()
+        });
+        Self { session, value, columns }
+    }
+
+    fn get(self, place: &str) -> Value {
+        self.value.with(|draft| draft.pointer(place).cloned().unwrap_or_default())
+    }
+
+    fn change(self, place: &str, change: impl FnOnce(&mut Value)) {
+        self.value.update(|draft| draft.pointer_mut(place).into_iter().next().map_or((), change));
+    }
+
+    fn change_list(self, place: &str, change: impl FnOnce(&mut Vec<Value>)) {
+        self.change(place, |list| list.as_array_mut().map_or((), change));
+    }
+
+    pub fn field(self, field: &Field, parent: &str) -> AnyView {
+        let place = format!("{parent}/{}", field.name);
+        let help = view! { <small id=format!("{place}:help")>{prose(&field.help)}</small> };
+        let input = self.input(field, &field.kind, place.clone());
+        let label = field.label.clone();
+        match field.kind {
+            Kind::List(_) | Kind::Group(_) => {
+                view! { <fieldset class="field"><legend class="label">{label}</legend> {input} {help}</fieldset> }
+                    .into_any()
+            }
+            _ => view! {
+                <div class="field" class:switch=field.kind == Kind::Boolean>
+                    <label class="label" for=place>{label}</label> {input} {help}
+                </div>
+            }
+            .into_any(),
+        }
+    }
+
+    fn input(self, field: &Field, kind: &Kind, place: String) -> AnyView {
+        match kind {
+            Kind::Group(fields) => {
+                let inputs = fields.iter().map(|field| self.field(field, &place)).collect_view();
+                view! { <div class="group">{inputs}</div> }.into_any()
+            }
+            Kind::List(item) if is_picked(item) => self.chips(item, place),
+            Kind::List(item) => self.rows(field, item, place),
+            Kind::Boolean => self.checkbox(field, place),
+            _ if is_picked(kind) => self.select(field, kind, place),
+            _ => self.text_box(field, kind, place),
+        }
+    }
+
+    fn choices(self, kind: &Kind, place: &str) -> Vec<Choice> {
+        let plain = |name: &String| (name.clone(), name.clone());
+        let (project, columns) = (self.session.project.read(), self.columns.read());
+        let labelled = |id: &String, name| (id.clone(), format!("{id} · {name}"));
+        match kind {
+            Kind::Choice(values) => {
+                values.iter().map(|value| (value.clone(), form::in_words(value))).collect()
+            }
+            Kind::Picked(Control::Table) => {
+                project.tables.iter().map(|it| labelled(&it.summary.data_id, &it.summary.name)).collect()
+            }
+            Kind::Picked(Control::Model) => {
+                project.models().map(|it| labelled(&it.result_id, &it.title)).collect()
+            }
+            Kind::Picked(Control::Column) => columns.iter().map(|column| plain(&column.name)).collect(),
+            Kind::Picked(Control::NumberColumn) => columns
+                .iter()
+                .filter(|column| column.kind != "text")
+                .map(|column| plain(&column.name))
+                .collect(),
+            // A level, or any other value that stands beside the name of a column.
+            _ => {
+                let parent = place.rsplit_once('/').map_or("", |(parent, _)| parent);
+                let name = self.get(&format!("{parent}/column"));
+                columns
+                    .iter()
+                    .filter(|column| name == *column.name)
+                    .flat_map(|it| &it.levels)
+                    .map(plain)
+                    .collect()
+            }
+        }
+    }
+
+    /// The choices, and after them any chosen value that is not among them, so that none is hidden.
+    fn choices_with_chosen(self, kind: &Kind, place: &str) -> Memo<Vec<Choice>> {
+        let (kind, place) = (kind.clone(), place.to_owned());
+        Memo::new(move |_| {
+            let mut choices = self.choices(&kind, &place);
+            let chosen = self.get(&place);
+            for value in
+                chosen.as_array().map_or(std::slice::from_ref(&chosen), Vec::as_slice).iter().map(form::text)
+            {
+                if !value.is_empty() && choices.iter().all(|(known, _)| *known != value) {
+                    choices.push((value.clone(), value));
+                }
+            }
+            choices
+        })
+    }
+
+    fn select(self, field: &Field, kind: &Kind, place: String) -> AnyView {
+        let choices = self.choices_with_chosen(kind, &place);
+        let (default, required) = (form::text(&field.default), field.required);
+        let blank = move || match choices.read().iter().find(|(value, _)| *value == default) {
+            Some((_, words)) => format!("Default: {words}"),
+            None if required => "Choose…".into(),
+            None => "Not set".into(),
+        };
+        let chosen = self.text(&place);
+        let option = move |(value, words): Choice| {
+            view! { <option value=value.clone() prop:selected=move || chosen.get() == value>{words}</option> }
+        };
+        view! {
+            <select id=place.clone() aria-describedby=format!("{place}:help") required=required
+                on:change=move |event| self.change(&place, |value| *value = event_target_value(&event).into())>
+                <option value="" prop:selected=move || chosen.read().is_empty()>{blank}</option>
+                {move || choices.get().into_iter().map(option).collect_view()}
+            </select>
+        }
+        .into_any()
+    }
+
+    fn text(self, place: &str) -> Memo<String> {
+        let place = place.to_owned();
+        Memo::new(move |_| form::text(&self.get(&place)))
+    }
+
+    fn text_box(self, field: &Field, kind: &Kind, place: String) -> AnyView {
+        let (text, list) = (self.text(&place), format!("{place}:list"));
+        let hints = self.choices_with_chosen(kind, &format!("{place}:hints"));
+        let is_item = *kind != field.kind;
+        view! {
+            <input type="text" id=place.clone() aria-describedby=format!("{place}:help") list=list.clone()
+                aria-label=is_item.then(|| field.label.clone())
+                class:formula=*kind == Kind::Picked(Control::Formula)
+                required=field.required && !is_item
+                placeholder=(!is_item).then(|| form::text(&field.default))
+                autocomplete="off" autocapitalize="off" spellcheck="false" prop:value=text
+                on:input=move |event| self.change(&place, |value| *value = event_target_value(&event).into()) />
+            <datalist id=list>
+                {move || hints.get().into_iter().map(|(value, _)| view! { <option value=value></option> }).collect_view()}
+            </datalist>
+        }
+        .into_any()
+    }
+
+    fn checkbox(self, field: &Field, place: String) -> AnyView {
+        let (text, default) = (self.text(&place), field.default == true);
+        view! {
+            <input type="checkbox" id=place.clone() aria-describedby=format!("{place}:help")
+                prop:checked=move || text.read().parse().unwrap_or(default)
+                on:change=move |event| self.change(&place, |value| *value = event_target_checked(&event).into()) />
+        }
+        .into_any()
+    }
+
+    /// A list picked from known choices, kept in the order in which they were ticked.
+    fn chips(self, item: &Kind, place: String) -> AnyView {
+        let choices = self.choices_with_chosen(item, &place);
+        let chip = move |(value, words): Choice| {
+            let (value, place) = (Value::from(value), place.clone());
+            let is_ticked = {
+                let (value, place) = (value.clone(), place.clone());
+                move || self.get(&place).as_array().is_some_and(|list| list.contains(&value))
+            };
+            let toggle = move |event| {
+                self.change_list(&place, |list| {
+                    list.retain(|other| *other != value);
+                    list.extend(event_target_checked(&event).then(|| value.clone()));
+                });
+            };
+            view! { <label class="chip"><input type="checkbox" prop:checked=is_ticked on:change=toggle /> {words}</label> }
+        };
+        view! { <div class="chips">{move || choices.get().into_iter().map(chip.clone()).collect_view()}</div> }.into_any()
+    }
+
+    /// A list of anything else, as rows to add and remove.
+    fn rows(self, field: &Field, item: &Kind, place: String) -> AnyView {
+        // A new row that is itself a list starts with one entry, to show what it takes.
+        let (label, given) = match item {
+            Kind::List(_) => ("Add a set of values", vec![Value::Null].into()),
+            _ => ("Add a row", Value::Null),
+        };
+        let (field, item, blank) = (field.clone(), item.clone(), item.draft(&given));
+        let place = StoredValue::new(place);
+        let count = move || 0..self.get(&place.read_value()).as_array().map_or(0, Vec::len);
+        let row = move |at: usize| {
+            let remove = move |_| self.change_list(&place.read_value(), |list| drop(list.remove(at)));
+            view! {
+                <div class="row">
+                    <div class="grows">{self.input(&field, &item, format!("{}/{at}", place.read_value()))}</div>
+                    <button type="button" class="quiet" aria-label="Remove" on:click=remove>{icon(icons::CLOSE)}</button>
+                </div>
+            }
+        };
+        view! {
+            <div class="rows">
+                <For each=count key=|at| *at children=row />
+                {button("quiet", label, move || self.change_list(&place.read_value(), |list| list.push(blank.clone())))}
+            </div>
+        }
+        .into_any()
+    }
+}
+
+/// Whether every value it can take is known. A column may have too many levels to list.
+fn is_picked(kind: &Kind) -> bool {
+    matches!(
+        kind,
+        Kind::Choice(_)
+            | Kind::Picked(Control::Table | Control::Model | Control::Column | Control::NumberColumn)
+    )
+}

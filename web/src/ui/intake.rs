@@ -1,0 +1,139 @@
+//! The ways a table comes in: dropped, picked, pasted, or the example.
+
+use gloo_net::http::Request;
+use js_sys::{ArrayBuffer, Uint8Array};
+use leptos::html::Input;
+use leptos::{ev, prelude::*};
+use wasm_bindgen::JsCast;
+use wasm_bindgen_futures::JsFuture;
+use web_sys::{DragEvent, FileList};
+use yates_protocol::{Category, ToolError};
+
+use super::dialog::dialog_form;
+use super::session::{Dialog, Session};
+use super::widgets::{button, icon, icons};
+use crate::plain_text;
+
+const EXAMPLE: &str = "doe_experiment.csv";
+
+fn load_files(session: Session, files: Option<FileList>) {
+    for file in files.iter().flat_map(|files| (0..files.length()).filter_map(|at| files.get(at))) {
+        session.load(file.name(), async move {
+            JsFuture::from(file.array_buffer()).await.map(JsCast::unchecked_into).map_err(|_| {
+                let fix = "Choose a file, not a folder, and check that it has not been moved.";
+                ToolError::new(Category::BadFile, "The browser could not open it.", fix)
+            })
+        });
+    }
+}
+
+fn buffer(bytes: &[u8]) -> ArrayBuffer {
+    Uint8Array::from(bytes).buffer()
+}
+
+fn load_text(session: Session, text: String) {
+    session.load("pasted.txt".into(), async move { Ok(buffer(text.as_bytes())) });
+}
+
+fn load_example(session: Session) {
+    session.load(EXAMPLE.into(), async {
+        let download =
+            async { Request::get(EXAMPLE).send().await.ok().filter(|it| it.ok())?.binary().await.ok() };
+        download.await.map(|bytes| buffer(&bytes)).ok_or_else(|| {
+            ToolError::new(Category::BadFile, "The download failed.", "Check your connection and try again.")
+        })
+    });
+}
+
+pub fn pick_button(session: Session, class: &'static str, label: &'static str) -> AnyView {
+    let input = NodeRef::<Input>::new();
+    let picked = move |event: ev::Targeted<web_sys::Event, web_sys::HtmlInputElement>| {
+        load_files(session, event.target().files());
+        // Otherwise picking the same file again, once corrected, would raise no event.
+        event.target().set_value("");
+    };
+    view! {
+        {button(class, label, move || input.get().into_iter().for_each(|input| input.click()))}
+        <input type="file" multiple hidden node_ref=input on:change:target=picked />
+    }
+    .into_any()
+}
+
+#[component]
+pub fn Start() -> impl IntoView {
+    let session = Session::current();
+    view! {
+        <section class="start">
+            <h2>"What does your experiment show?"</h2>
+            <p class="lead">
+                "Bring a table of results. Yates finds its batches and replicates, fits the model that \
+                 respects them, and gives you the effect with its interval."
+            </p>
+            <div class="drop-zone">
+                {icon(icons::TABLE)}
+                <p><strong>"Drop a CSV file here"</strong></p>
+                <p class="muted">"One row for each reading, with the column names on top"</p>
+                <div class="actions">
+                    {pick_button(session, "primary", "Choose a file")}
+                    {button("", "Paste cells", move || session.show(Dialog::Paste))}
+                </div>
+            </div>
+            <div class="example">
+                <p class="grows">
+                    <strong>"Does formulation B matter, allowing for batches?"</strong>
+                    <span class="muted">"A simulated assay of three formulations in twelve batches"</span>
+                </p>
+                {button("", "Open the example", move || load_example(session))}
+            </div>
+            <p class="muted">"Your rows stay on this computer. Every number is calculated here, in this tab."</p>
+        </section>
+    }
+}
+
+pub fn paste_form(session: Session) -> AnyView {
+    let text = RwSignal::new(String::new());
+    let body = view! {
+        <label class="field">
+            <span class="label">"Cells from a spreadsheet, with the column names on top"</span>
+            <textarea class="cells" rows="10" wrap="off" required autofocus bind:value=text></textarea>
+        </label>
+    };
+    dialog_form("Paste cells".into(), body.into_any(), "Load", move || load_text(session, text.get()))
+}
+
+/// Lets a file be dropped, or cells be pasted, anywhere on the page.
+#[component]
+pub fn DropTarget() -> impl IntoView {
+    let session = Session::current();
+    let hovering = RwSignal::new(false);
+    let has_files =
+        |event: &DragEvent| event.data_transfer().is_some_and(|it| it.types().includes(&"Files".into(), 0));
+    window_event_listener(ev::dragover, move |event| {
+        if has_files(&event) {
+            event.prevent_default();
+            hovering.set(true);
+        }
+    });
+    window_event_listener(ev::dragleave, move |event| {
+        hovering.update(|it| *it &= event.related_target().is_some())
+    });
+    window_event_listener(ev::drop, move |event| {
+        hovering.set(false);
+        if has_files(&event) {
+            event.prevent_default();
+            load_files(session, event.data_transfer().and_then(|transfer| transfer.files()));
+        }
+    });
+    window_event_listener(ev::paste, move |event| {
+        let text =
+            event.clipboard_data().and_then(|data| data.get_data("text/plain").ok()).unwrap_or_default();
+        let is_typing = event_target::<web_sys::Element>(&event).tag_name() == "TEXTAREA";
+        // Cells pasted into the question box are loaded too, so that they are not sent to the model.
+        let is_table = plain_text::is_cells(&text) || (!is_typing && text.trim().contains('\n'));
+        if is_table && session.dialog.with_untracked(Option::is_none) {
+            event.prevent_default();
+            load_text(session, text);
+        }
+    });
+    view! { <div class="drop-cover" hidden=move || !hovering.get()>"Drop to load the table"</div> }
+}
