@@ -1,0 +1,1 @@
+export { default, initSync, tool_manifest, Workspace } from "./yates_wasm.js";
