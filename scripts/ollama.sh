@@ -2,7 +2,7 @@
 # Check that the page completes a tool call with a real Ollama and a small model (needs micromamba)
 
 has micromamba || fail "This command installs Ollama with micromamba, which is not on PATH."
-home=$cache/ollama
+home=${cache:?}/ollama
 export OLLAMA_HOST=127.0.0.1:18434 OLLAMA_NO_CLOUD=1 OLLAMA_MODELS=$home/models
 ollama() { HOME=$home "$home/server/bin/ollama" "$@"; }
 

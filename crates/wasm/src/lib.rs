@@ -106,7 +106,10 @@ mod tests {
         let mut workspace = Workspace::new();
         assert_eq!(at(workspace.load(file(), None), &["data_id"]), "d1");
         let arguments = JSON::parse(r#"{"response": "signal", "factor": "arm"}"#).unwrap();
-        assert_eq!(at(workspace.execute_tool("anova_effect".into(), arguments), &["levels", "1", "mean"]), 6.0);
+        assert_eq!(
+            at(workspace.execute_tool("anova_effect".into(), arguments), &["levels", "1", "mean"]),
+            6.0
+        );
     }
 
     #[wasm_bindgen_test]

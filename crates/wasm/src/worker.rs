@@ -78,7 +78,9 @@ mod tests {
         assert_eq!(preview.first_rows[4], [Some("drug".into()), None]);
 
         let call = ToolCall::new("describe_dataset", json!({}));
-        let Ok(Reply::Ran(view)) = answer(Request::Run { result_id: "r7".into(), call }) else { panic!("no view") };
+        let Ok(Reply::Ran(view)) = answer(Request::Run { result_id: "r7".into(), call }) else {
+            panic!("no view")
+        };
         assert_eq!((view.result_id.as_str(), view.source_data_id.as_deref()), ("r7", Some("d4")));
     }
 }

@@ -1,0 +1,101 @@
+import { fileURLToPath } from "node:url";
+import { test as base, expect, type Page } from "@playwright/test";
+import sirv from "sirv";
+import { ScriptedModel } from "./model.ts";
+import { serving } from "./server.ts";
+
+export const inProject = (path: string) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
+
+/** As on GitHub Pages, the site is not at the root of its host. */
+const SUB_PATH = "/lab/yates";
+
+/** The page, as a user works it. */
+export class App {
+  constructor(readonly page: Page) {}
+
+  get dialog() {
+    return this.page.getByRole("dialog");
+  }
+
+  button(name: string) {
+    return this.page.getByRole("button", { name, exact: true });
+  }
+
+  card(id: string) {
+    return this.page.locator(`#${id}`);
+  }
+
+  async openExample() {
+    await this.button("Open the example").click();
+    await expect(this.card("d1")).toContainText("1,728 rows");
+  }
+
+  async pick(name: string, text: string) {
+    const chooser = this.page.waitForEvent("filechooser");
+    await this.button("Add a file").click();
+    await (await chooser).setFiles({ name, mimeType: "text/csv", buffer: Buffer.from(text) });
+  }
+
+  async openTool(title: string | RegExp) {
+    await this.page.locator(".tools").getByRole("button", { name: title }).click();
+  }
+
+  async choose(choices: Record<string, string>) {
+    for (const [label, value] of Object.entries(choices)) {
+      await this.dialog.getByLabel(label, { exact: true }).selectOption(value);
+    }
+  }
+
+  async run() {
+    await this.button("Run").click();
+  }
+
+  async connect(origin: string, { provider = "Ollama", model = "scripted", key = "" } = {}) {
+    await this.page.getByRole("button", { name: /^Model:/ }).click();
+    await this.dialog.getByLabel("Provider").selectOption({ index: provider === "Ollama" ? 0 : 1 });
+    await this.dialog.getByLabel("Address").fill(origin);
+    await this.dialog.getByLabel("Key").fill(key);
+    await this.button("List models").click();
+    await this.dialog.getByRole("radio", { name: model }).check();
+    await this.button("Save").click();
+    await expect(this.dialog).toHaveCount(0);
+  }
+
+  async ask(question: string) {
+    await expect(this.button("Send")).toBeEnabled();
+    await this.page.getByLabel("Question").fill(question);
+    await this.page.keyboard.press("Enter");
+  }
+}
+
+export const test = base.extend<{ app: App; model: ScriptedModel }>({
+  /** Also fails any test in which the page panics or breaks its Content-Security-Policy. */
+  app: async ({ page }, use) => {
+    const faults: string[] = [];
+    page.on("console", (message) => {
+      if (/Content.Security.Policy|panicked/.test(message.text())) faults.push(message.text());
+    });
+    const site = sirv(inProject("dist"));
+    await serving(
+      (request, response) => {
+        if (!request.url?.startsWith(`${SUB_PATH}/`)) return response.writeHead(404).end();
+        request.url = request.url.slice(SUB_PATH.length);
+        site(request, response);
+      },
+      async (origin) => {
+        await page.goto(`${origin}${SUB_PATH}/`);
+        await use(new App(page));
+      },
+    );
+    expect(faults).toEqual([]);
+  },
+
+  // biome-ignore lint/correctness/noEmptyPattern: Playwright reads a fixture's needs from this pattern
+  model: async ({}, use) => {
+    const model = new ScriptedModel();
+    await serving(model.listener, async (origin) => {
+      model.origin = origin;
+      await use(model);
+    });
+  },
+});
