@@ -106,3 +106,20 @@ macro_rules! family_names {
 }
 
 family_names!(Binomial, Poisson, QuasiPoisson, QuasiBinomial, NegativeBinomial, Gamma);
+
+/// Refuses a column that is given for two of these arguments.
+pub fn require_distinct<'a>(
+    columns: impl IntoIterator<Item = &'a yates_table::Column>,
+) -> crate::error::Result<()> {
+    let mut seen = Vec::new();
+    for name in columns.into_iter().map(yates_table::Column::name) {
+        if seen.contains(&name) {
+            return Err(crate::error::Error::invalid(
+                format!("'{name}' is given twice, and one column cannot play two parts."),
+                "Give a different column for each argument.",
+            ));
+        }
+        seen.push(name);
+    }
+    Ok(())
+}

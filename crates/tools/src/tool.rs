@@ -126,6 +126,13 @@ impl<'a> Call<'a> {
         call
     }
 
+    /// This call with one argument left out.
+    pub fn without(&self, argument: &str) -> ToolCall {
+        let mut call = self.resolved.clone();
+        call.arguments.as_object_mut().map(|arguments| arguments.shift_remove(argument));
+        call
+    }
+
     /// A call of another tool on the same table.
     pub fn on_same_table(&self, tool: &str, mut arguments: Value) -> ToolCall {
         arguments["data_id"] = self.data.id.as_str().into();

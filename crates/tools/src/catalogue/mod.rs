@@ -3,13 +3,17 @@
 mod analyze;
 mod anova_effect;
 mod check_assumptions;
+mod compare_groups;
 mod compare_models;
 mod describe_dataset;
+mod fit_curve;
 mod fit_glm;
 mod fit_linear_model;
 mod fit_mixed_model;
+mod fit_survival;
 mod marginal_means;
 mod predict;
+mod test_association;
 
 use std::sync::LazyLock;
 
@@ -21,9 +25,13 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::of::<analyze::Analyze>(),
         Entry::of::<describe_dataset::DescribeDataset>(),
         Entry::of::<anova_effect::AnovaEffect>(),
+        Entry::of::<compare_groups::CompareGroups>(),
+        Entry::of::<test_association::TestAssociation>(),
         Entry::of::<fit_linear_model::FitLinearModel>(),
         Entry::of::<fit_mixed_model::FitMixedModel>(),
         Entry::of::<fit_glm::FitGlm>(),
+        Entry::of::<fit_curve::FitCurve>(),
+        Entry::of::<fit_survival::FitSurvival>(),
         Entry::of::<marginal_means::MarginalMeans>(),
         Entry::of::<check_assumptions::CheckAssumptions>(),
         Entry::of::<predict::Predict>(),

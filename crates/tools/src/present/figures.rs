@@ -12,6 +12,8 @@ use yates_table::Factor;
 const MOST_POINTS: usize = 3000;
 /// More categories than this cannot be labelled.
 pub const MOST_CATEGORIES: usize = 60;
+/// More colours than this cannot be told apart.
+pub const MOST_SERIES: usize = 8;
 
 /// Adds the points, or if the figure has too many in all (`of_total`), every few of them by rank so
 /// that their spread and extremes are kept.
@@ -60,16 +62,28 @@ pub fn by_level(
     factor: &Factor,
     caption: String,
 ) -> Option<Figure> {
-    (factor.n_levels() <= MOST_CATEGORIES).then(|| {
+    of_groups(response, &factor.split(values), name, factor.levels(), caption)
+}
+
+/// The same, for values that are already split by level.
+pub fn of_groups(
+    response: &str,
+    groups: &[Vec<f64>],
+    name: &str,
+    levels: &[String],
+    caption: String,
+) -> Option<Figure> {
+    let total = groups.iter().map(Vec::len).sum();
+    (levels.len() <= MOST_CATEGORIES).then(|| {
         let mut figure = Figure::new(
             format!("{response} by {name}"),
             caption,
-            Axis::categories(name, factor.levels().to_vec()),
+            Axis::categories(name, levels.to_vec()),
             Axis::linear(response),
         );
-        for (level, group) in factor.split(values).into_iter().enumerate() {
-            let points = group.into_iter().map(|value| [level as f64, value]).collect();
-            add_points(&mut figure, None, points, values.len(), PointStyle::Plain);
+        for (level, group) in groups.iter().enumerate() {
+            let points = group.iter().map(|&value| [level as f64, value]).collect();
+            add_points(&mut figure, None, points, total, PointStyle::Plain);
         }
         figure
     })

@@ -120,3 +120,10 @@ pub fn comparisons(
     });
     clearest(differences, MOST).into_iter().map(sentence).chain(caveat).collect()
 }
+
+/// A list that stops after a few names and counts the rest.
+pub fn some_of<T: AsRef<str>>(names: &[T]) -> String {
+    const MOST: usize = 6;
+    let rest = (names.len() > MOST).then(|| format!("{} more", format::count(names.len() - MOST)));
+    format::list(names.iter().take(MOST).map(|name| name.as_ref().to_owned()).chain(rest))
+}
