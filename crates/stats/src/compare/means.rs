@@ -31,10 +31,11 @@ pub fn one_sample(values: &[f64], confidence: f64) -> Comparison {
 /// Two one-sided tests that a difference lies within `margin` of zero. It reports the weaker one.
 pub fn equivalence(difference: Comparison, margin: f64) -> Comparison {
     let Estimate { estimate, std_error, df, .. } = difference.value;
-    let statistic = (margin - estimate.abs()) / std_error;
+    let statistic = (estimate - margin.copysign(estimate)) / std_error;
+    let p_value = t::sf((margin - estimate.abs()) / std_error, df);
     let confidence = 2.0 * difference.confidence - 1.0;
     let interval = Estimate::new(estimate, std_error, df, confidence);
-    let value = Estimate { statistic, p_value: t::sf(statistic, df), ..interval };
+    let value = Estimate { statistic, p_value, ..interval };
     Comparison { value, confidence, ..difference }
 }
 

@@ -7,7 +7,7 @@ mod shift;
 pub use means::{equivalence, one_sample, student, welch, welch_df};
 pub use ranks::{Ranking, friedman, kruskal_wallis, mann_whitney, signed_rank};
 
-use crate::Estimate;
+use crate::{Estimate, descriptive::largest_size};
 
 /// A test and the size of what it tests. Parts that a method lacks are NaN.
 #[derive(Clone, Copy, Debug)]
@@ -23,7 +23,7 @@ pub struct Comparison {
 /// Differences within pairs, with those that only rounding tells apart made equal: in binary,
 /// 0.3 - 0.1 is not 0.4 - 0.2.
 pub fn differences(first: &[f64], second: &[f64]) -> Vec<f64> {
-    let largest = first.iter().chain(second).fold(0.0, |most, value| value.abs().max(most));
+    let largest = largest_size(first).max(largest_size(second));
     let rounding = 8.0 * f64::EPSILON * largest;
     let mut differences: Vec<f64> = first.iter().zip(second).map(|(a, b)| b - a).collect();
     let mut by_size: Vec<&mut f64> = differences.iter_mut().collect();

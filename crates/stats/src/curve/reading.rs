@@ -16,6 +16,8 @@ const TRACE: f64 = 1e-4;
 const ON_PLATEAU: f64 = 0.02;
 /// A plateau is reached if some dose comes within this share of it.
 const NEAR_PLATEAU: f64 = 0.2;
+/// Beyond this log asymmetry the curve has its limiting shape: a Gompertz curve, or one with a corner.
+const MOST_SKEW: f64 = 5.0;
 
 /// A term, or its logarithm if it [is logged](Term::is_logged).
 #[derive(Clone, Copy)]
@@ -95,7 +97,8 @@ impl Reading {
         let mut settled = free;
         settled[MIDPOINT] &= !coverage.is_step && !coverage.is_unbounded;
         settled[SLOPE] &= !coverage.is_step && !is_at_bound(fit, SLOPE);
-        settled[ASYMMETRY] &= settled[MIDPOINT] == free[MIDPOINT] && !is_at_bound(fit, ASYMMETRY);
+        settled[ASYMMETRY] &=
+            settled[MIDPOINT] == free[MIDPOINT] && fit.best.curve.parameters[ASYMMETRY].abs() < MOST_SKEW;
 
         let df = pool.map_or(fit.flat_test.df_den, |pool| pool.df);
         let variance = pool.map_or(fit.squares() / df, |pool| pool.variance);
@@ -147,6 +150,7 @@ impl Reading {
             let index = term as usize;
             let is_known = match term {
                 Term::Bottom | Term::Top => !coverage.is_unbounded || coverage.gaps[index] < ON_PLATEAU,
+                Term::Hill if free[ASYMMETRY] && fit.best.curve.parameters[ASYMMETRY] < -MOST_SKEW => false,
                 Term::Hill | Term::Asymmetry => responds && self.settled[index] == free[index],
                 Term::Midpoint | Term::Rate => responds && !coverage.is_unbounded,
                 Term::Crossing => {

@@ -10,7 +10,7 @@ use super::{
 
 const MOST_STEPS: usize = 300;
 /// The share of the sum of squares that is not worth another step.
-const NEGLIGIBLE: f64 = 1e-12;
+const NEGLIGIBLE: f64 = 1e-13;
 
 /// A curve with its sum of squares and the normal equations there.
 #[derive(Clone)]
@@ -67,9 +67,9 @@ impl<'a> Search<'a> {
     /// Bounds on a shape parameter, so wide that a curve which reaches one has no best value.
     pub fn bounds(points: &Points, parameter: usize) -> (f64, f64) {
         match parameter {
-            MIDPOINT => (points.range().0 - 60.0, points.range().1 + 60.0),
-            SLOPE => (-6.0, 12.0),
-            _ => (-6.0, 9.0),
+            MIDPOINT => (points.range().0 - 300.0, points.range().1 + 300.0),
+            SLOPE => (-8.0, 20.0),
+            _ => (-12.0, 14.0),
         }
     }
 

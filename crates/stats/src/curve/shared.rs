@@ -54,7 +54,7 @@ impl SharedSlope {
         for _ in 0..MOST_STEPS {
             progress.check("Fitting a shared slope", None)?;
             let step = (pull / information).clamp(-reach, reach);
-            if step.is_nan() || step * pull <= 1e-11 * squares(&positions) {
+            if step.is_nan() || step * pull <= 1e-13 * squares(&positions) {
                 break;
             }
             let moved: Vec<Position> =

@@ -125,7 +125,7 @@ impl Study<'_> {
 
     /// Tests for one slope, and gives it to the curves if that was asked for.
     fn compare_slopes(&self, groups: &mut [Vec<Member>], progress: &dyn Progress) -> Result<Option<Test>> {
-        let mut test = if self.has_replicates { slope_test(groups) } else { None };
+        let mut test = if self.has_replicates { slope_test(groups).filter(Test::exists) } else { None };
         if self.has_replicates && !self.shares_slope {
             return Ok(test);
         }

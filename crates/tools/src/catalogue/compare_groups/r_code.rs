@@ -1,6 +1,6 @@
 //! The same comparison in R.
 
-use yates_stats::descriptive::range;
+use yates_stats::descriptive::largest_size;
 
 use super::{Method, Output};
 use crate::present::r_code;
@@ -49,8 +49,9 @@ fn t_test(output: &Output) -> String {
     );
     if let Some(margin) = output.equivalence_margin {
         code += &format!(
-            "c(p_value = max(t.test(b, a{options}, mu = -{margin}, alternative = \"greater\")$p.value,\n                \
-             t.test(b, a{options}, mu = {margin}, alternative = \"less\")$p.value))"
+            "t.test(b, a{options}, mu = -{margin}, alternative = \"greater\")\n\
+             t.test(b, a{options}, mu = {margin}, alternative = \"less\")\n\
+             # The test of equivalence is the one with the larger p-value."
         );
     }
     code
@@ -64,8 +65,8 @@ fn rank_test(output: &Output) -> String {
         (true, _) => format!("exact = TRUE, conf.int = TRUE, conf.level = {}", output.asked_confidence),
         (false, false) => format!("exact = FALSE, conf.int = TRUE, conf.level = {}", output.asked_confidence),
     };
-    let (least, most) = range(&output.groups.values.concat());
-    let digits = 13 - least.abs().max(most.abs()).log10().ceil() as i32;
+
+    let digits = 13 - largest_size(&output.groups.values.concat()).log10().ceil() as i32;
     let (test, greatest, shifts, variance) = match output.method {
         Method::Wilcoxon => (
             format!(

@@ -79,8 +79,10 @@ impl Output {
         let Estimate { statistic, df, p_value, ci_low, ci_high, .. } = self.value;
         let df = if df.is_finite() { format!("({})", format::df(df)) } else { String::new() };
         let (title, symbol) = (self.method.title(), self.method.symbol());
-        let test =
-            format!("{title}: {symbol}{df} = {}, {}", format::number(statistic), format::p_clause(p_value));
+        // A sum of ranks is whole or a half, and is given in full.
+        let is_rank_sum = self.method.uses_ranks() && self.method.has_estimate();
+        let statistic = if is_rank_sum { statistic.to_string() } else { format::number(statistic) };
+        let test = format!("{title}: {symbol}{df} = {statistic}, {}", format::p_clause(p_value));
         let response = &self.response;
         let groups =
             if names.len() == 2 { format::list(names) } else { format!("the levels of {}", self.factor) };

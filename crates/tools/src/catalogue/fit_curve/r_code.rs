@@ -54,7 +54,8 @@ pub fn of(output: &Output) -> Option<String> {
     let curves: Vec<String> = members.filter_map(|(group, member)| curve(output, group, member)).collect();
     code += &format!("curves <- list(\n{}\n)\n{}", curves.join(",\n"), include_str!("fit.R"));
     if output.replicate.is_some() {
-        return Some(code + include_str!("replicates.R"));
+        let slopes = if output.slope_test.is_some() { include_str!("replicate_slopes.R") } else { "" };
+        return Some(code + include_str!("replicates.R") + slopes);
     }
     code += include_str!("single.R");
     if output.slope_test.is_some() && curves.len() <= MOST_TESTED_TOGETHER {

@@ -1,10 +1,11 @@
 # For each group, a row for each replicate. A term counts only if most replicates have it.
-values <- lapply(split(fits, field(fits, "group")), function(ks) {
+by_group <- function(fits) lapply(split(fits, field(fits, "group")), function(ks) {
   v <- do.call(rbind, lapply(ks, `[[`, "value"))
   rownames(v) <- field(ks, "replicate")
   v[, colMeans(is.finite(v)) <= 0.5] <- NA
   v
 })
+values <- by_group(fits)
 names(values) <- group_names[as.integer(names(values))]
 lapply(values, function(v) {
   n <- colSums(is.finite(v))
@@ -22,8 +23,3 @@ if (length(values) > 1 && fits[[1]]$group == 1) do.call(rbind, lapply(values[-1]
   test <- if (is.null(wide)) t.test(pair[[2]], pair[[1]]) else t.test(wide[, 2] - wide[, 1])
   fold_shift(mean(test$conf.int), test$stderr, test$parameter[[1]])
 }))
-slopes <- if ("hill" %in% curves[[1]]$free) Filter(function(s) length(s) > 1, lapply(values, function(v) log(abs(known(v, "hill")))))
-if (length(slopes) > 1 && !any(shares)) {
-  wide <- in_common(slopes)
-  if (is.null(wide)) oneway.test(values ~ ind, stack(lapply(slopes, c))) else anova(lm(c(wide) ~ factor(row(wide)) + factor(col(wide))))[2:3, ]
-}

@@ -18,6 +18,7 @@ use crate::{
     arguments::{ColumnName, Confidence, LevelName, NumberColumn, References, require_distinct},
     dataset::Dataset,
     error::{Error, Result},
+    fitting::require_factor_references,
     present::words,
     registry::Group,
     tool::{Call, Tool},
@@ -206,7 +207,7 @@ fn require_times(times: &[f64], name: &str) -> Result<()> {
 
 /// Accounts for the rows and the predictors, and returns those that are factors with their levels.
 fn declare(frame: &Frame, predictors: &[&Column], call: &mut Call) -> Result<Vec<(String, Vec<String>)>> {
-    crate::fitted::require_factor_references(frame)?;
+    require_factor_references(frame)?;
     call.account(&frame.subset);
     let mut factors = Vec::new();
     for (column, expr) in predictors.iter().zip(&frame.spec.formula.fixed.variables) {
