@@ -74,6 +74,7 @@ impl Fitted {
         let (tool, mut arguments) = match &self.model.method {
             Method::Generalised(method) => ("fit_glm", json!({"family": FamilyName::from(method.family)})),
             Method::Mixed(MixedMethod::MaximumLikelihood) => ("fit_mixed_model", json!({"method": "ml"})),
+            Method::Mixed(MixedMethod::Strata) => ("fit_mixed_model", json!({"method": "anova"})),
             Method::Mixed(MixedMethod::KenwardRoger) => {
                 ("fit_mixed_model", json!({"df_method": "kenward_roger"}))
             }

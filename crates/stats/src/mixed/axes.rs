@@ -52,6 +52,9 @@ impl<'e> Axes<'e> {
                 matrices[term.grouping].view((term.offset, term.offset), (size, size)).into_owned()
             };
             let (mut frame, mut values) = principal_axes(own(gammas), &own(&at.gradient));
+            if effects.signed {
+                values = own(gammas).diagonal();
+            }
             let precision = own(&at.precision) / stage.levels as f64;
             for (mut axis, value) in frame.column_iter_mut().zip(&mut values) {
                 let along = axis.dot(&(&precision * &axis)).max(1e-100);
@@ -102,13 +105,15 @@ impl<'e> Axes<'e> {
         let mut gammas: Vec<DMatrix<f64>> =
             stages.map(|stage| DMatrix::zeros(stage.effects, stage.effects)).collect();
         for ((term, frame), local) in self.effects.terms.iter().zip(&self.frames).zip(local) {
-            let eigen = local.symmetric_eigen();
-            let root = frame
-                * eigen.eigenvectors
-                * DMatrix::from_diagonal(&eigen.eigenvalues.map(|value| value.max(0.0).sqrt()));
+            let mut eigen = local.symmetric_eigen();
+            if !self.effects.signed {
+                eigen.eigenvalues.apply(|value| *value = value.max(0.0));
+            }
+            eigen.eigenvectors = frame * eigen.eigenvectors;
+            let gamma = eigen.recompose();
             gammas[term.grouping]
                 .view_mut((term.offset, term.offset), frame.shape())
-                .copy_from(&(&root * root.transpose()));
+                .copy_from(&((gamma.transpose() + gamma) / 2.0));
         }
         gammas
     }
@@ -135,8 +140,16 @@ impl<'e> Axes<'e> {
         (0..self.parameters.len()).filter(is_free).collect()
     }
 
+    /// For each parameter, whether it is a variance that lies `within` this distance of its bound.
+    pub fn near_zero(&self, within: f64) -> Vec<bool> {
+        self.parameters
+            .iter()
+            .map(|parameter| !self.effects.signed && parameter.is_variance() && parameter.value < within)
+            .collect()
+    }
+
     pub fn at_zero(&self) -> Vec<bool> {
-        self.parameters.iter().map(|parameter| parameter.is_variance() && parameter.value < 1e-7).collect()
+        self.near_zero(1e-7)
     }
 
     /// Whether the term has an axis with no variance.

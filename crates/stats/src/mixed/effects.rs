@@ -46,6 +46,8 @@ pub struct RandomEffects {
     /// Those with the most columns first, which keeps the factorisation sparse.
     pub groupings: Vec<Grouping>,
     pub pattern: Pattern,
+    /// Whether a variance may be negative, as in the classical analysis of variance.
+    pub signed: bool,
 }
 
 impl RandomEffects {
@@ -86,7 +88,7 @@ impl RandomEffects {
             term.grouping = numbered.iter().take_while(|(was, _)| *was != term.grouping).count();
         }
         let groupings: Vec<Grouping> = numbered.into_iter().map(|(_, grouping)| grouping).collect();
-        Ok(Self { terms, pattern: Pattern::new(&groupings)?, groupings })
+        Ok(Self { terms, pattern: Pattern::new(&groupings)?, groupings, signed: false })
     }
 
     fn n_rows(&self) -> usize {

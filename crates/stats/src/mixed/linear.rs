@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use nalgebra::DMatrix;
+use yates_table::structure::Partition;
 
 use super::{
     RandomFit,
@@ -25,6 +26,9 @@ pub enum MixedMethod {
     KenwardRoger,
     /// Maximum likelihood, with Satterthwaite's degrees of freedom.
     MaximumLikelihood,
+    /// The classical analysis of variance by strata, for balanced designs: REML with no bound on the variances.
+    /// Its tests are exact.
+    Strata,
 }
 
 /// Fits the frame's formula, which must have a random effect.
@@ -46,7 +50,35 @@ pub enum MixedMethod {
 /// If the data cannot tell the variances apart, or the work is cancelled.
 pub fn fit(frame: &Frame, method: MixedMethod, progress: &dyn Progress) -> Result<Model> {
     let response = frame.continuous_response()?;
-    fit_response(frame, &RandomEffects::new(frame)?, &response, frame.weights.as_deref(), method, progress)
+    let effects = RandomEffects { signed: method == MixedMethod::Strata, ..RandomEffects::new(frame)? };
+    if effects.signed && !is_balanced(frame, &effects)? {
+        return Err(Fault::InvalidArgument.error(
+            "The method anova needs a balanced design: factors and random intercepts only, no weights, and the same number of rows in every combination.",
+            "Set 'method' to reml.",
+        ));
+    }
+    fit_response(frame, &effects, &response, frame.weights.as_deref(), method, progress)
+}
+
+/// Whether any two of the model's factors and groupings either nest or cross in full, in equal numbers.
+fn is_balanced(frame: &Frame, effects: &RandomEffects) -> Result<bool> {
+    let variables = &frame.spec.formula.fixed.variables;
+    let is_plain = effects.terms.iter().all(|term| term.layout.effects().is_empty())
+        && variables.iter().all(|variable| frame.is_factor(variable));
+    if !is_plain || frame.weights.is_some() || effects.pattern.tail < effects.pattern.size {
+        return Ok(false);
+    }
+    let cells = frame.partition(variables.iter().flat_map(|variable| variable.columns()))?;
+    let factors =
+        variables.iter().map(|variable| frame.partition(variable.columns())).collect::<Result<Vec<_>>>()?;
+    let all: Vec<_> =
+        factors.iter().chain(effects.groupings.iter().map(|grouping| &grouping.partition)).collect();
+    let is_even = |partition: &Partition| partition.sizes().windows(2).all(|pair| pair[0] == pair[1]);
+    let agree = |a: &Partition, b: &Partition| {
+        let both = a.cross(b);
+        is_even(&both) && [a.groups(), b.groups(), a.groups() * b.groups()].contains(&both.groups())
+    };
+    Ok(is_even(&cells) && all.iter().all(|a| all.iter().all(|b| agree(a, b))))
 }
 
 /// The REML log likelihood of another `response` under the frame's formula, which may have no random effect.

@@ -112,10 +112,10 @@ impl<'e, S> Point<'e, S> {
             Curvature::Observed => self.derivatives(criterion)?.into_iter().next()?,
         };
         // A small variance that is headed for zero goes there, apart from the rest (Bertsekas 1982).
-        let is_held = |(i, p): (usize, &super::axes::Parameter)| {
-            p.is_variance() && p.value < 0.01 && slopes[i] > p.value * traces[i]
-        };
-        let held: Vec<bool> = axes.parameters.iter().enumerate().map(is_held).collect();
+        let mut held = axes.near_zero(0.01);
+        for (index, held) in held.iter_mut().enumerate() {
+            *held &= slopes[index] > axes.parameters[index].value * traces[index];
+        }
         axes.add_boundary_curvature(&mut hessian, &slopes, &held);
         let mut step =
             DVector::from_fn(

@@ -108,6 +108,12 @@ impl RandomFit {
         correlations
     }
 
+    /// What the components are shares of, if they are all variances of one row and none is negative.
+    pub fn total_variance(&self, residual: Option<f64>) -> Option<f64> {
+        let is_split = self.terms.iter().all(|term| term.covariance[(0, 0)] >= 0.0);
+        Some(self.intercept_variance()? + residual?).filter(|_| is_split)
+    }
+
     /// The variance that groups add to a row, if that is the same for every row.
     pub fn intercept_variance(&self) -> Option<f64> {
         self.terms.iter().map(|term| term.layout.effects().is_empty().then(|| term.covariance[(0, 0)])).sum()

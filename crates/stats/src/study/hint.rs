@@ -4,8 +4,9 @@ use yates_table::words;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Hint {
-    /// A living individual.
-    Individual,
+    /// An animal or a plant, which seldom gets more than one treatment.
+    Organism,
+    Person,
     /// Something that rows share: a batch, a plate, an operator.
     Unit,
     /// A day or a week: a block, or a time at which the same units were measured again.
@@ -24,11 +25,12 @@ pub enum Hint {
     Count,
 }
 
-const VOCABULARY: [(Hint, &str); 10] = [
+const VOCABULARY: [(Hint, &str); 11] = [
     (
-        Hint::Individual,
-        "animal mouse mice rat fish rabbit pig cow sheep bird chick fly larva embryo plant tree subject patient participant donor volunteer individual person",
+        Hint::Organism,
+        "animal mouse mice rat fish rabbit pig cow sheep bird chick fly larva embryo plant tree",
     ),
+    (Hint::Person, "subject patient participant donor volunteer individual person"),
     (
         Hint::Unit,
         "batch block plate cage tank pen pot plot tray chamber room incubator litter dam family flask dish culture clone colony lot run experiment \
@@ -75,6 +77,10 @@ impl Hint {
         };
         let nouns = words.iter().rev().filter(|word| !SUFFIXES.contains(&word.as_str()));
         nouns.chain(&words).find_map(known).unwrap_or(Self::None)
+    }
+
+    pub fn is_individual(self) -> bool {
+        self <= Self::Person
     }
 
     pub fn is_unit(self) -> bool {

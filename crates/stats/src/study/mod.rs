@@ -27,9 +27,11 @@ use crate::{
     model::{AnovaType, Frame, Method, Model, ModelSpec, require_rows},
 };
 
-/// A block whose variance is estimated as zero is pooled with the error only if the test has more df
-/// than this without it. With fewer, choosing between the two tests by the data inflates their level.
-const FEWEST_DF_TO_POOL: usize = 3;
+/// A stratum whose variance is estimated as zero is pooled with the one below only if the test has more
+/// df than this without that. With fewer, choosing between the two tests by the data inflates their level.
+const FEWEST_DF_TO_POOL: f64 = 8.0;
+/// The same for a block that may only be a numbering that starts again in each treatment.
+const FEWEST_DF_TO_UNPAIR: f64 = 3.0;
 
 /// Columns are spelt as in the table. Whatever is left empty is decided from the table.
 #[derive(Default)]
@@ -161,7 +163,10 @@ impl Study<'_> {
         let has_groups = !strata.is_empty();
 
         let (mut model, mut tests) = self.fit(&strata, &mut notes)?;
-        if let Some(block) = self.block_to_fix(&model, &strata) {
+        if let Some(exact) = self.unpooled(&model)? {
+            notes.push("A variance came out below zero. With so few units it is left there, which makes the tests those of the classical analysis of variance, and exact.".into());
+            (model, tests) = exact;
+        } else if let Some(block) = self.block_to_fix(&model, &strata) {
             let name = strata.remove(block).columns.remove(0);
             notes.push(format!("{name} has too few levels to show that its variance is truly zero, so it stays in the model as a fixed block."));
             self.settings.push(name);
@@ -265,7 +270,29 @@ impl Study<'_> {
         )
     }
 
-    /// A complete block of very few levels whose variance came out as zero.
+    /// The exact analysis, if a variance came out as zero in a balanced design with very few units.
+    fn unpooled(&self, model: &Model) -> Result<Option<(Model, Vec<TermTest>)>> {
+        let Some(random) =
+            model.random.as_ref().filter(|random| random.is_singular() && model.family().is_none())
+        else {
+            return Ok(None);
+        };
+        let is_block = |name: &String| self.groups.iter().any(|group| group.name == *name);
+        let only_blocks = random.terms.iter().all(|term| !term.singular || is_block(&term.group));
+        let may_restart = only_blocks && self.groups.iter().all(|group| group.between.is_empty());
+        let fewest = if may_restart { FEWEST_DF_TO_UNPAIR } else { FEWEST_DF_TO_POOL };
+        let exact = Method::Mixed(MixedMethod::Strata).fit(
+            &Frame::new(self.table, &model.spec)?,
+            AnovaType::MarginalAtMeans,
+            self.progress,
+        );
+        let has_few_df = |row: &TermTest| row.test.df_den < fewest + 0.5;
+        Ok(unless_cancelled(exact)?.filter(|(exact, tests)| {
+            exact.random.as_ref().is_some_and(|random| random.converged) && tests.iter().any(has_few_df)
+        }))
+    }
+
+    /// A complete block of very few levels whose variance came out as zero, where no exact analysis exists.
     fn block_to_fix(&self, model: &Model, strata: &[Stratum]) -> Option<usize> {
         let fitted = &model.random.as_ref()?.terms;
         let cells = cells(&self.treatments, strata[0].partition.codes().len());
@@ -282,7 +309,7 @@ impl Study<'_> {
                 && stratum.columns.len() == 1
                 && stratum.slopes.is_empty()
                 && is_complete
-                && (blocks - 1) * (fewest_levels - 1) <= FEWEST_DF_TO_POOL
+                && ((blocks - 1) * (fewest_levels - 1)) as f64 <= FEWEST_DF_TO_UNPAIR
         })
     }
 
@@ -307,8 +334,8 @@ impl Study<'_> {
         if fewest < 3 || groups.len() > MOST_WELCH_CELLS || groups.iter().any(|group| group.squares == 0.0) {
             return Ok(false);
         }
-        let level = if 2 * most >= 3 * fewest { 0.5 } else { (4.0 / (fewest * fewest) as f64).max(0.05) };
-        Ok(bartlett(&groups) < level)
+        let level = if 2 * most >= 3 * fewest { 0.5 } else { 0.05 };
+        Ok(bartlett(&groups) < f64::max(level, 8.0 / (fewest * fewest) as f64))
     }
 }
 

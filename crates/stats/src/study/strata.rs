@@ -16,6 +16,8 @@ use crate::{Result, distributions::chi_square};
 const POOLING_LEVEL: f64 = 0.25;
 /// For terms that the layout gives no reason to expect.
 const SURPRISE_LEVEL: f64 = 0.05;
+/// Pairing rows because they happen to agree inflates a test, so this needs strong evidence.
+const PAIRING_LEVEL: f64 = 0.005;
 
 #[derive(Clone)]
 pub struct Stratum {
@@ -162,7 +164,7 @@ impl Chooser<'_> {
         let inborn = self
             .treatments
             .iter()
-            .filter(|treatment| group.hint == Hint::Individual && Hint::of(&treatment.name) == Hint::Trait);
+            .filter(|treatment| group.hint.is_individual() && Hint::of(&treatment.name) == Hint::Trait);
         Stratum::of(group).split_by(inborn)
     }
 
@@ -173,13 +175,22 @@ impl Chooser<'_> {
             .iter()
             .filter(|treatment| !whole.partition.nests_in(&treatment.partition))
             .collect();
-        self.add(whole.clone());
         // A unit is followed over a time or an amount, so the other factors were applied to it whole.
         let is_followed = |treatment: &Treatment| {
             treatment.is_amount || matches!(Hint::of(&treatment.name), Hint::Time | Hint::Occasion)
         };
+        let followed = whole.split_by(within.iter().copied().filter(|treatment| !is_followed(treatment)));
+        // Animal 1 of one treatment is seldom animal 1 of another, unless the data say so.
+        let may_restart = group.hint == Hint::Organism
+            && group.is_numbered
+            && group.between.is_empty()
+            && whole.columns.len() == 1
+            && followed.columns.len() > 1;
+        if !may_restart {
+            self.add(whole.clone());
+        }
         if within.iter().any(|treatment| is_followed(treatment)) {
-            self.add(whole.split_by(within.iter().copied().filter(|treatment| !is_followed(treatment))));
+            self.add(followed);
         }
         for stratum in &mut self.strata[first..] {
             let varies = |amount: &&&Treatment| {
@@ -203,7 +214,8 @@ impl Chooser<'_> {
                     .map(|(_, treatment)| *treatment),
             )
         });
-        self.add_if_shown(subsets.collect(), POOLING_LEVEL)
+        self.add_if_shown(subsets.collect(), POOLING_LEVEL)?;
+        self.add_if_shown(vec![whole], PAIRING_LEVEL)
     }
 
     /// A block that crosses the main group, as the columns of a Latin square cross its rows.
@@ -216,7 +228,11 @@ impl Chooser<'_> {
             // A column that runs through every unit cannot be what the treatments were applied to.
             candidates.extend(main.between.is_empty().then(|| whole.split_by(self.treatments)));
         }
-        self.add_if_shown(candidates, SURPRISE_LEVEL)
+        // The one with fewer levels may well be the true unit, with the other only numbering its rows.
+        self.add_if_shown(
+            candidates,
+            if block.partition.groups() < main.partition.groups() { POOLING_LEVEL } else { SURPRISE_LEVEL },
+        )
     }
 
     /// Forward selection by the likelihood ratio, at `level` for the whole set of candidates.
@@ -240,7 +256,7 @@ impl Chooser<'_> {
                 break;
             };
             let chosen = candidates.remove(index);
-            self.inferred.push(chosen.columns.join(":"));
+            self.inferred.extend((chosen.columns.len() > 1).then(|| chosen.columns.join(":")));
             self.add(chosen);
             level = level.min(0.05);
         }

@@ -38,6 +38,8 @@ pub struct Group {
     pub name: String,
     pub partition: Partition,
     pub hint: Hint,
+    /// Whether its labels are bare numbers, which people often start again in each treatment.
+    pub is_numbered: bool,
     /// The treatments that do not vary within it. With none, it is a block.
     pub between: Vec<usize>,
 }
@@ -47,7 +49,13 @@ impl Group {
         let partition = subset.partition(column);
         let between =
             (0..treatments.len()).filter(|&index| partition.nests_in(&treatments[index].partition)).collect();
-        Self { name: column.name().into(), partition, hint: Hint::of(column.name()), between }
+        Self {
+            name: column.name().into(),
+            partition,
+            hint: Hint::of(column.name()),
+            is_numbered: column.numbers().is_ok(),
+            between,
+        }
     }
 
     /// The treatments whose effect cannot be told from this group's, because each level of them has one group.
@@ -155,7 +163,7 @@ impl Survey {
     fn tell_times_from_blocks(&mut self) {
         let is_time = |day: &Group| {
             let is_followed = |unit: &Group| {
-                (unit.hint == Hint::Individual || !unit.between.is_empty())
+                (unit.hint.is_individual() || !unit.between.is_empty())
                     && !unit.partition.nests_in(&day.partition)
             };
             day.hint == Hint::Occasion

@@ -34,7 +34,7 @@ pub struct FitMixedModel {
     /// An lme4 formula, in place of the three above: y ~ a * b + (1 | block/plot) or y ~ day + (day | subject).
     #[schemars(extend("x-advanced" = true))]
     formula: Option<FormulaText>,
-    /// How the variances are estimated.
+    /// How the variances are estimated. anova is the classical analysis by strata, for balanced designs.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
     method: Estimation,
@@ -59,6 +59,7 @@ enum Estimation {
     #[default]
     Reml,
     Ml,
+    Anova,
 }
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -95,7 +96,8 @@ impl Tool for FitMixedModel {
             (Estimation::Reml, DfMethod::Satterthwaite) => MixedMethod::Reml,
             (Estimation::Reml, DfMethod::KenwardRoger) => MixedMethod::KenwardRoger,
             (Estimation::Ml, DfMethod::Satterthwaite) => MixedMethod::MaximumLikelihood,
-            (Estimation::Ml, DfMethod::KenwardRoger) => {
+            (Estimation::Anova, DfMethod::Satterthwaite) => MixedMethod::Strata,
+            (_, DfMethod::KenwardRoger) => {
                 let error = Error::invalid(
                     "The df_method kenward_roger is defined for REML fits only.",
                     "Set 'method' to reml.",
@@ -201,12 +203,12 @@ impl Report for Output {
     fn r_code(&self) -> Option<String> {
         let fitted = &self.model.fitted;
         let icc = if self.icc.is_some() { "c(icc = 1 - sigma(fit)^2 / sum(v$vcov))\n" } else { "" };
+        let rest = format!("{icc}logLik(fit)");
         Some(
             model_r::data(fitted)
                 + &model_r::fit(&fitted.model)
                 + &model_r::report(&self.model)
-                + icc
-                + "logLik(fit)",
+                + if self.method == Estimation::Anova { "" } else { &rest },
         )
     }
 

@@ -55,12 +55,34 @@ pub fn fit(model: &Model) -> String {
         .map_or_else(|| "data = d".into(), |weights| format!("data = d, weights = {}", r::name(weights)));
     match &model.method {
         Method::Linear(method) => linear(model, method, &formula, &data),
+        Method::Mixed(MixedMethod::Strata) => by_strata(model),
         Method::Mixed(method) => {
             let reml = if *method == MixedMethod::MaximumLikelihood { ", REML = FALSE" } else { "" };
             format!("fit <- lmerTest::lmer({formula}, {data}{reml},\n  control = {TIGHT_LMER})\n")
         }
         Method::Generalised(method) => generalised(method.family, model.random.is_some(), &formula, &data),
     }
+}
+
+fn by_strata(model: &Model) -> String {
+    let formula = &model.spec.formula;
+    let groups = formula
+        .random
+        .iter()
+        .map(|term| term.group.iter().map(|name| r::name(name)).collect::<Vec<_>>().join(":"));
+    // aov takes the strata from the largest units to the smallest.
+    let mut groups: Vec<_> =
+        model.random.iter().flat_map(|random| &random.terms).map(|term| term.levels).zip(groups).collect();
+    groups.sort();
+    let strata: Vec<String> = groups.into_iter().map(|(_, group)| group).collect();
+    let columns = strings(formula.random.iter().flat_map(|term| &term.group));
+    format!(
+        "for (name in {columns}) d[[name]] <- as.factor(d[[name]])\n\
+         options(contrasts = c(\"contr.sum\", \"contr.poly\"))\n\
+         fit <- aov(update(lme4::nobars({}), . ~ . + Error({})), data = d)\n",
+        formula.code(),
+        strata.join(" + ")
+    )
 }
 
 fn linear(model: &Model, method: &LinearMethod, formula: &str, data: &str) -> String {
@@ -153,6 +175,9 @@ pub fn constant_df(model: &Model) -> String {
 /// Prints the coefficients (kept as `b`), the tests of terms, and any variances.
 pub fn report(fields: &ModelFields) -> String {
     let model = &fields.fitted.model;
+    if model.method == Method::Mixed(MixedMethod::Strata) {
+        return "summary(fit)\n".into();
+    }
     let mut code = match (&model.method, df_method(model)) {
         (_, Some(method)) => format!(
             "s <- coef(summary(fit, ddf = \"{method}\"))\nb <- data.frame(estimate = s[, 1], se = s[, 2], df = s[, 3])\n"
@@ -241,6 +266,9 @@ fn tests(model: &Model, kind: AnovaType) -> String {
 
 /// Makes `grid`, the reference grid of emmeans, with covariates at their means or as `at` has them.
 pub fn reference_grid(model: &Model, at: &str) -> String {
+    if model.method == Method::Mixed(MixedMethod::Strata) {
+        return format!("grid <- emmeans::ref_grid(fit, data = d, nesting = NULL{at})\n");
+    }
     let errors = if let Method::Linear(method) = &model.method { &method.errors } else { &Errors::Iid };
     let mut options = match df_method(model) {
         Some(method) => {

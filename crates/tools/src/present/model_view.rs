@@ -46,6 +46,7 @@ fn estimation(model: &Model) -> String {
             Errors::Clustered(column) => format!("by least squares with errors clustered by {column} (CR1)"),
         },
         Method::Mixed(MixedMethod::MaximumLikelihood) => "by maximum likelihood".into(),
+        Method::Mixed(MixedMethod::Strata) => "by the classical analysis of variance".into(),
         Method::Mixed(_) => "by REML".into(),
         Method::Generalised(method) => {
             let how = match (method.family.is_quasi(), model.random.is_some()) {
@@ -74,6 +75,7 @@ fn tests(model: &Model) -> String {
     match &model.method {
         Method::Linear(method) if method.errors == Errors::Welch => "F tests with Welch's degrees of freedom",
         Method::Mixed(MixedMethod::KenwardRoger) => "F tests with Kenward-Roger degrees of freedom",
+        Method::Mixed(MixedMethod::Strata) => "F tests, each in its own stratum",
         _ if model.is_tested_by_f() => "F tests",
         Method::Generalised(method) if method.score_tests => "score tests",
         Method::Generalised(method) if !method.family.is_quasi() => "likelihood-ratio tests",

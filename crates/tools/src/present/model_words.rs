@@ -121,7 +121,7 @@ fn about_interaction(model: &Model, term: &CodedTerm, row: &TermTest, confidence
 /// The variance decomposition, for a model with random effects.
 pub fn variation(model: &Model) -> Option<String> {
     let (random, residual) = (model.random.as_ref()?, model.residual_variance());
-    let total = random.intercept_variance().zip(residual).map(|(between, within)| between + within);
+    let total = random.total_variance(residual);
     let parts = random.components(residual).into_iter().map(|part| {
         let place = match (part.term.as_deref(), part.levels.map(format::count)) {
             (Some("Intercept"), Some(levels)) => format!("between the {levels} levels of {}", part.group),

@@ -102,7 +102,7 @@ pub fn anova(rows: &[TermTest], kind: AnovaType, method: &str) -> TableView {
 
 /// The variance components, and the correlations if there are any.
 pub fn variances(random: &RandomFit, residual: Option<f64>) -> Vec<TableView> {
-    let total = random.intercept_variance().zip(residual).map(|(between, within)| between + within);
+    let total = random.total_variance(residual);
     let shown = [true, true, true, true, true, total.is_some()];
     let lines = random.components(residual).into_iter().map(|part| {
         let share = total.map_or(Cell::Empty, |total| Cell::Text(format::percent(part.variance / total)));
