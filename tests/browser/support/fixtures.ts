@@ -6,12 +6,19 @@ import { serving } from "./server.ts";
 
 export const inProject = (path: string) => fileURLToPath(new URL(`../../../${path}`, import.meta.url));
 
+/** The answer to the main job, as R's lme4 gives it. */
+export const EFFECT = /3\.34 .*3\.16 to 3\.51/;
+
 /** As on GitHub Pages, the site is not at the root of its host. */
 const SUB_PATH = "/lab/yates";
 
 /** The page, as a user works it. */
 export class App {
-  constructor(readonly page: Page) {}
+  constructor(
+    readonly page: Page,
+    /** The files of the site that have been asked for. */
+    readonly served: Set<string>,
+  ) {}
 
   get dialog() {
     return this.page.getByRole("dialog");
@@ -46,8 +53,20 @@ export class App {
     }
   }
 
+  async tick(...names: string[]) {
+    for (const name of names) await this.dialog.getByRole("checkbox", { name }).first().check();
+  }
+
   async run() {
     await this.button("Run").click();
+  }
+
+  /** The main job's model, by its form. */
+  async fitExample() {
+    await this.openTool("Mixed model");
+    await this.choose({ Response: "assay_signal", Group: "batch" });
+    await this.tick("formulation", "dose");
+    await this.run();
   }
 
   async connect(origin: string, { provider = "Ollama", model = "scripted", key = "" } = {}) {
@@ -63,7 +82,7 @@ export class App {
 
   async ask(question: string) {
     await expect(this.button("Send")).toBeEnabled();
-    await this.page.getByLabel("Question").fill(question);
+    await this.page.getByRole("textbox", { name: "Question" }).fill(question);
     await this.page.keyboard.press("Enter");
   }
 }
@@ -75,16 +94,18 @@ export const test = base.extend<{ app: App; model: ScriptedModel }>({
     page.on("console", (message) => {
       if (/Content.Security.Policy|panicked/.test(message.text())) faults.push(message.text());
     });
+    const served = new Set<string>();
     const site = sirv(inProject("dist"));
     await serving(
       (request, response) => {
         if (!request.url?.startsWith(`${SUB_PATH}/`)) return response.writeHead(404).end();
         request.url = request.url.slice(SUB_PATH.length);
+        served.add(request.url === "/" ? "/index.html" : request.url);
         site(request, response);
       },
       async (origin) => {
         await page.goto(`${origin}${SUB_PATH}/`);
-        await use(new App(page));
+        await use(new App(page, served));
       },
     );
     expect(faults).toEqual([]);
