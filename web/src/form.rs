@@ -58,7 +58,7 @@ fn properties(schema: &Value) -> Vec<Field> {
 /// `fixed_effects` as `Fixed effects`.
 pub fn in_words(name: &str) -> String {
     let word = |word: &str| match word {
-        "reml" | "ml" | "fdr" | "sd" | "iid" | "pl" | "anova" | "icc" | "cv" => word.to_uppercase(),
+        "reml" | "ml" | "df" | "fdr" | "sd" | "iid" | "pl" | "anova" | "icc" | "cv" => word.to_uppercase(),
         _ => word.into(),
     };
     let words = name.split('_').map(word).collect::<Vec<_>>().join(" ");

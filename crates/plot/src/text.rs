@@ -3,16 +3,16 @@
 pub const FONT_SIZE: f64 = 13.0;
 pub const LINE: f64 = 16.0;
 
-/// A little over the width in Arial or Helvetica.
+/// Enough for Arial, Helvetica, or the wider DejaVu Sans that stands in for them on Linux.
 pub fn width(text: &str) -> f64 {
     let ems = |character| match character {
-        ' ' | '!' | '\'' | ',' | '.' | '/' | ':' | ';' | 'I' | '[' | ']' | 'f' | 'i' | 'j' | 'l' | 't' => {
-            0.29
-        }
-        '(' | ')' | '-' | 'r' => 0.35,
-        '%' | '@' | 'M' | 'W' | 'm' | 'w' => 1.02,
-        '&' | 'A'..='Z' => 0.78,
-        '\0'..='\u{7f}' | '−' | '×' | 'µ' | '⁰'..='⁻' | '¹' | '²' | '³' => 0.59,
+        ' ' | '\'' | ',' | '.' | '/' | ':' | ';' | 'I' | 'i' | 'j' | 'l' => 0.33,
+        '!' | '(' | ')' | '-' | '[' | ']' | 'f' | 'r' | 't' => 0.41,
+        '¹' | '²' | '³' | '⁰'..='⁹' => 0.45,
+        '%' | '@' | 'M' | 'W' | 'm' => 1.02,
+        '#' | '&' | '+' | '<'..='>' | 'w' | '−' | '×' => 0.84,
+        'A'..='Z' => 0.78,
+        '\0'..='\u{7f}' | 'µ' | '⁻' => 0.64,
         _ => 1.05,
     };
     FONT_SIZE * text.chars().map(ems).sum::<f64>()

@@ -16,7 +16,7 @@ const FOLLOWING: i32 = 80;
 pub fn Feed() -> impl IntoView {
     let session = Session::current();
     view! {
-        <div class="feed">
+        <div role="log" aria-label="Questions and results">
             <For each=move || 0..session.feed.with(Vec::len) key=|place| *place let(place)>
                 {entry(session, place)}
             </For>

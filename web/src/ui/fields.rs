@@ -215,6 +215,9 @@ impl Draft {
             _ => ("Add a row", Value::Null),
         };
         let (field, item, blank) = (field.clone(), item.clone(), item.draft(&given));
+        if field.required && field.kind == Kind::List(Box::new(item.clone())) {
+            self.change_list(&place, |list| list.resize(list.len().max(1), blank.clone()));
+        }
         let place = StoredValue::new(place);
         let count = move || 0..self.get(&place.read_value()).as_array().map_or(0, Vec::len);
         let row = move |at: usize| {

@@ -47,8 +47,9 @@ fn App() -> impl IntoView {
         }
     });
     view! {
+        <a class="skip" href="#main">"Skip the sidebar"</a>
         <Sidebar />
-        <main inert=session.menu_open>
+        <main id="main" tabindex="-1">
             <div class="scroller">
                 <Show when=move || !has_table()>
                     <Start />

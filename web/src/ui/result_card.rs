@@ -59,7 +59,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
                 </button>
             </h2>
             <p class="summary" class:muted=move || !open.get()>{prose(&view.interpretation.summary)}</p>
-            {view.warnings.iter().map(|shown| warning(session, shown)).collect_view()}
+            {view.warnings.iter().map(|shown| warning(session, shown, view.source_data_id.as_deref())).collect_view()}
             <div class="body" hidden=move || !open.get()>
                 {bullets("facts", &view.interpretation.facts)}
                 {figures}
@@ -78,13 +78,14 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
     .into_any()
 }
 
-fn warning(session: Session, warning: &Warning) -> AnyView {
+fn warning(session: Session, warning: &Warning, data_id: Option<&str>) -> AnyView {
+    let call = warning.suggested_call.clone().map(|call| session.naming_table(call, data_id));
     view! {
         <div class="warning">
             {icon(icons::WARNING)}
             <div>
                 <p>{prose(&warning.message)}</p>
-                {warning.suggested_call.clone().map(|call| suggestion(session, call))}
+                {call.map(|call| suggestion(session, call))}
             </div>
         </div>
     }
@@ -120,9 +121,8 @@ impl FigureWidth {
 
 fn table(table: TableView) -> AnyView {
     let TableView { title, columns, rows, note, .. } = table;
-    let is_number = |cell: Option<&Cell>| !matches!(cell, None | Some(Cell::Text(_) | Cell::Empty));
-    let numeric: Vec<bool> =
-        (0..columns.len()).map(|at| rows.iter().any(|row| is_number(row.get(at)))).collect();
+    let is_numeric = |at| at > 0 && rows.iter().filter_map(|row| row.get(at)).all(reads_as_number);
+    let numeric: Vec<bool> = (0..columns.len()).map(is_numeric).collect();
     let heading =
         |(name, &numeric): (String, &bool)| view! { <th scope="col" class:numeric=numeric>{name}</th> };
     let headings = columns.into_iter().zip(&numeric).map(heading).collect_view();
@@ -153,4 +153,10 @@ fn table(table: TableView) -> AnyView {
         </div>
     }
     .into_any()
+}
+
+/// Intervals and percentages come as text, but line up with the numbers.
+fn reads_as_number(cell: &Cell) -> bool {
+    let Cell::Text(text) = cell else { return true };
+    text.is_empty() || text.split(" to ").all(|part| part.trim_end_matches('%').parse::<f64>().is_ok())
 }

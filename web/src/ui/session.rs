@@ -141,6 +141,14 @@ impl Session {
         self.spec(tool).map_or_else(|| tool.into(), |spec| spec.title)
     }
 
+    /// The call with its table spelt out, so that it means the same once more tables are loaded.
+    pub fn naming_table(self, mut call: ToolCall, data_id: Option<&str>) -> ToolCall {
+        if let Some((spec, data_id)) = self.spec(&call.tool).zip(data_id) {
+            form::preselect(&spec, &mut call.arguments, Control::Table, data_id);
+        }
+        call
+    }
+
     pub fn load(self, name: String, bytes: impl Future<Output = Result<ArrayBuffer, ToolError>> + 'static) {
         self.start(async move |backend| {
             self.begin(format!("Reading {name}"));
@@ -166,7 +174,7 @@ impl Session {
     pub async fn call(
         self,
         engine: &mut Engine,
-        mut call: ToolCall,
+        call: ToolCall,
         open: ArcRwSignal<bool>,
     ) -> Result<Arc<Record>, ToolError> {
         let title = self.title(&call.tool);
@@ -174,9 +182,7 @@ impl Session {
         let view = engine.run(&self.project.get_untracked(), call.clone()).await.inspect_err(|error| {
             self.add(Entry::Error { title, error: error.clone(), call: Some(call.clone()) });
         })?;
-        if let Some((spec, data_id)) = self.spec(&call.tool).zip(view.source_data_id.as_ref()) {
-            form::preselect(&spec, &mut call.arguments, Control::Table, data_id);
-        }
+        let call = self.naming_table(call, view.source_data_id.as_deref());
         let record = Arc::new(Record { call, view });
         self.project.write().results.push(record.clone());
         self.add(Entry::Result { record: record.clone(), open });

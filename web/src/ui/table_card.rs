@@ -9,8 +9,6 @@ use super::session::Session;
 use super::widgets::{bullets, icon, icons};
 use crate::form;
 
-const MOST_OFFERS: usize = 4;
-
 pub fn table_card(session: Session, preview: &Preview) -> AnyView {
     let table = &preview.summary;
     let missing = match table.columns.iter().map(|column| column.missing).sum() {
@@ -38,12 +36,11 @@ pub fn table_card(session: Session, preview: &Preview) -> AnyView {
     };
     let row = |row: &Vec<_>| view! { <tr>{row.iter().zip(&table.columns).map(cell).collect_view()}</tr> };
     let specs = session.specs.get_untracked();
-    let offers =
-        specs.iter().filter(|spec| form::takes(spec, Control::Table)).take(MOST_OFFERS).enumerate().map(
-            |(at, spec)| {
-                offer(session, if at == 0 { "primary" } else { "" }, spec, Control::Table, &table.data_id)
-            },
-        );
+    let starters =
+        specs.iter().filter(|spec| spec.group == specs[0].group && form::takes(spec, Control::Table));
+    let offers = starters.enumerate().map(|(at, spec)| {
+        offer(session, if at == 0 { "primary" } else { "" }, spec, Control::Table, &table.data_id)
+    });
     view! {
         <section class="card table-card" id=table.data_id.clone() aria-label=table.name.clone()>
             <header>
