@@ -1,7 +1,12 @@
 //! The tools as their callers see them, beyond the reference cases.
 
+mod awkward_columns;
 mod contract;
+mod curves;
+mod groups;
+mod numbers;
 mod privacy;
+mod survival;
 
 use serde_json::Value;
 use yates_tools::Workspace;
