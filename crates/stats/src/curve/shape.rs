@@ -87,7 +87,7 @@ impl Curve {
 
 impl Shape {
     /// At `log_x`, which is minus infinity for a zero dose.
-    #[inline]
+    #[inline(always)]
     pub fn share(&self, log_x: f64) -> Share {
         let z = self.hill * (log_x - self.midpoint);
         let plain = |top: f64, bottom: f64, by_z: f64| Share { top, bottom, z, by_z, by_asymmetry: 0.0 };

@@ -1,6 +1,6 @@
 //! The best curve, from starts on a grid that is laid over the doses themselves and so suits any scale.
 
-use libm::log;
+use libm::{exp, log};
 use nalgebra::Vector5;
 
 use super::{
@@ -80,6 +80,10 @@ fn starts(search: &mut Search, template: Curve) -> Vec<(f64, Curve)> {
     let mut starts = Vec::new();
     for &asymmetry in &asymmetries {
         for &slope in &slopes {
+            // Midpoints less than about a logit apart lead to the same minimum.
+            let mut places = places.clone();
+            let reach = if free[SLOPE] { 0.8 * exp(-slope) } else { 0.0 };
+            places.dedup_by(|place, kept| (*place - *kept).abs() < reach);
             let tried = places.iter().map(|&place| {
                 let mut curve = template;
                 curve.parameters.as_mut_slice()[MIDPOINT..].copy_from_slice(&[place, slope, asymmetry]);

@@ -24,6 +24,8 @@ pub struct Cox {
     pub aliased: Vec<String>,
     /// The terms along which the likelihood rises for ever.
     pub infinite: Vec<String>,
+    /// If not, every coefficient is missing.
+    pub converged: bool,
     pub log_likelihood: f64,
     /// Against the model with no terms.
     pub likelihood_ratio: Test,
@@ -35,7 +37,7 @@ impl Cox {
     /// Fits the right-hand side of the frame's formula. The timeline must have an event.
     ///
     /// # Errors
-    /// If the model is too large, cannot be fitted, or the host cancels.
+    /// If the model is too large, or the host cancels.
     pub fn fit(frame: &Frame, timeline: &Timeline, confidence: f64, progress: &dyn Progress) -> Result<Self> {
         let (layout, columns) = Layout::build(&frame.spec.formula.fixed, frame)?;
         require_size(layout.n_columns() - 1, frame.n_rows())?;
@@ -54,6 +56,7 @@ impl Cox {
             coefficients: names[1..].iter().map(missing).collect(),
             aliased: design.basis.aliased().into_iter().map(|column| names[column].clone()).collect(),
             infinite: Vec::new(),
+            converged: true,
             log_likelihood: f64::NAN,
             likelihood_ratio: Test::MISSING,
             proportional_hazards: Vec::new(),
@@ -71,7 +74,9 @@ impl Cox {
                 .zip(&timeline.exits)
                 .for_each(|(entry, exit)| *entry = values[exit.row as usize]);
         }
-        let (null, best) = maximise(&partial, progress)?;
+        let Some((null, best)) = maximise(&partial, progress)? else {
+            return Ok(Self { converged: false, ..cox });
+        };
         cox.log_likelihood = best.derivatives.log_likelihood;
         cox.likelihood_ratio = Test::chi_square((2.0 * (cox.log_likelihood - null)).max(0.0), size);
 
@@ -136,13 +141,11 @@ impl Point {
     }
 }
 
-/// The log-likelihood with no effects, and the maximum.
-fn maximise(partial: &Partial, progress: &dyn Progress) -> Result<(f64, Point)> {
-    let failed = || {
-        Fault::NotConverged
-            .error("The Cox model could not be fitted.", "Leave out some covariates, or merge rare levels.")
+/// The log-likelihood with no effects, and the maximum if it is found.
+fn maximise(partial: &Partial, progress: &dyn Progress) -> Result<Option<(f64, Point)>> {
+    let Some(mut point) = Point::new(partial, DVector::zeros(partial.covariates.nrows())) else {
+        return Ok(None);
     };
-    let mut point = Point::new(partial, DVector::zeros(partial.covariates.nrows())).ok_or_else(failed)?;
     let null = point.derivatives.log_likelihood;
     let negligible = 1e-11 * null.abs().max(1.0);
     let mut idle_steps = 0;
@@ -151,7 +154,7 @@ fn maximise(partial: &Partial, progress: &dyn Progress) -> Result<(f64, Point)> 
         // Two more steps leave a finite coefficient at rest, while an infinite one keeps its pace.
         idle_steps += usize::from(point.step.dot(&point.derivatives.score) < negligible);
         if idle_steps > 2 {
-            return Ok((null, point));
+            return Ok(Some((null, point)));
         }
         let floor = point.derivatives.log_likelihood - negligible;
         let shortened =
@@ -162,7 +165,7 @@ fn maximise(partial: &Partial, progress: &dyn Progress) -> Result<(f64, Point)> 
         }
     }
     let is_level = point.step.dot(&point.derivatives.score) < 1e4 * negligible;
-    if is_level { Ok((null, point)) } else { Err(failed()) }
+    Ok(is_level.then_some((null, point)))
 }
 
 /// Grambsch and Therneau's score, with its variance, for effects that change with the share of rows that have failed.
