@@ -1,15 +1,17 @@
 //! The `yates` command: the page's tools, with JSON in and out.
 
+mod files;
+
 use std::{
     io::{self, Write},
-    path::{Path, PathBuf},
     process::ExitCode,
 };
 
 use clap::{Parser, Subcommand};
 use serde_json::{Value, json};
 use yates_protocol::{Category, ToolCall, ToolError};
-use yates_tools::Workspace;
+
+use crate::files::Files;
 
 /// Statistics for lab scientists. Every command prints JSON, and exits with 1 if a tool gave an error.
 #[derive(Parser)]
@@ -17,9 +19,8 @@ use yates_tools::Workspace;
 struct Options {
     #[command(subcommand)]
     command: Command,
-    /// A CSV file to load. Several become the tables d1, d2, ... in order.
-    #[arg(long, global = true, value_name = "FILE")]
-    data: Vec<PathBuf>,
+    #[command(flatten)]
+    files: Files,
 }
 
 #[derive(Subcommand)]
@@ -48,19 +49,19 @@ fn main() -> ExitCode {
     if failed || written.is_err() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-fn execute(Options { command, data }: Options) -> Result<Value, ToolError> {
+fn execute(Options { command, files }: Options) -> Result<Value, ToolError> {
     match command {
         Command::Tools => Ok(json!(yates_tools::specs())),
         Command::Call { tool, args } => {
             let arguments = serde_json::from_str(&args)
                 .map_err(|problem| bad_json("--args", r#"{"response": "signal"}"#, problem))?;
-            Ok(workspace(&data)?.execute_tool(&tool, arguments))
+            Ok(files.load()?.execute_tool(&tool, arguments))
         }
         Command::Run => {
             let example = r#"[{"tool": "describe_dataset", "arguments": {}}]"#;
             let steps: Vec<ToolCall> = serde_json::from_reader(io::stdin().lock())
                 .map_err(|problem| bad_json("Standard input", example, problem))?;
-            let mut workspace = workspace(&data)?;
+            let mut workspace = files.load()?;
             Ok(steps.into_iter().map(|step| workspace.execute_tool(&step.tool, step.arguments)).collect())
         }
     }
@@ -72,24 +73,4 @@ fn bad_json(source: &str, example: &str, problem: serde_json::Error) -> ToolErro
         format!("{source} cannot be read: {problem}."),
         format!("Give JSON such as {example}."),
     )
-}
-
-fn workspace(files: &[PathBuf]) -> Result<Workspace, ToolError> {
-    let mut workspace = Workspace::new();
-    for path in files {
-        for note in workspace.load(&read(path)?, &path.to_string_lossy(), None)?.notes {
-            eprintln!("{}: {note}", path.display());
-        }
-    }
-    Ok(workspace)
-}
-
-fn read(path: &Path) -> Result<Vec<u8>, ToolError> {
-    std::fs::read(path).map_err(|problem| {
-        ToolError::new(
-            Category::BadFile,
-            format!("{} cannot be read: {problem}.", path.display()),
-            "Check the path given to --data.",
-        )
-    })
 }

@@ -4,6 +4,7 @@
 mod error;
 pub mod figure;
 pub mod format;
+pub mod import;
 mod privacy;
 mod spec;
 mod summary;
@@ -12,7 +13,8 @@ pub mod worker;
 
 pub use error::{Category, Remediation, ToolError};
 pub use figure::Figure;
+pub use import::ImportOptions;
 pub use privacy::{Outgoing, Policy, for_model};
 pub use spec::{Control, ToolCall, ToolSpec};
-pub use summary::{ColumnSummary, TableSummary};
+pub use summary::{ColumnSummary, LineageStep, TableSummary};
 pub use view::{Block, Cell, Dropped, Exposure, Interpretation, Rows, TableView, View, Warning};

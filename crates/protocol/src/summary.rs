@@ -2,6 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::{
+    ImportOptions,
+    import::{GridSummary, StraySummary},
+};
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct TableSummary {
     pub data_id: String,
@@ -11,6 +16,28 @@ pub struct TableSummary {
     pub columns: Vec<ColumnSummary>,
     /// What the reader set aside or decided, in words. These may quote cells.
     pub notes: Vec<String>,
+    /// How the file was read, with the reader's own choices filled in. `None` for a derived table.
+    /// To change it, load the same bytes with the options that the user set, not with all of these.
+    #[serde(default)]
+    pub read_as: Option<ImportOptions>,
+    #[serde(default)]
+    pub grids: Vec<GridSummary>,
+    /// Every step that led from the file to this table.
+    #[serde(default)]
+    pub lineage: Vec<LineageStep>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct LineageStep {
+    /// The table on which the call that held this step was made.
+    pub from: String,
+    pub op: String,
+    /// In words, which may quote the step's arguments.
+    pub description: String,
+    pub rows_in: usize,
+    pub rows_out: usize,
+    /// Why rows were excluded.
+    pub reason: Option<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -24,4 +51,7 @@ pub struct ColumnSummary {
     pub missing: usize,
     /// The levels of a factor that has few enough to pick from.
     pub levels: Vec<String>,
+    /// The first different texts that stand among its numbers.
+    #[serde(default)]
+    pub strays: Vec<StraySummary>,
 }

@@ -1,6 +1,6 @@
 use std::borrow::Cow;
 
-use crate::{Error, Factor, MISSING, Result, Role, levels::number_label};
+use crate::{Error, Factor, MISSING, Result, Role, levels::number_label, role};
 
 #[derive(Clone, Debug)]
 pub struct Column {
@@ -38,7 +38,7 @@ impl Column {
                 cells.codes().iter().filter(|&&code| code == MISSING).count()
             }
         };
-        let role = Role::infer(&name, &values, missing);
+        let role = role::infer(&name, &values, missing);
         Self { name, values, role, missing }
     }
 
@@ -49,6 +49,10 @@ impl Column {
     /// An empty label is a missing cell.
     pub fn from_labels<T: AsRef<str>>(name: impl Into<String>, labels: impl IntoIterator<Item = T>) -> Self {
         Self::new(name, Values::Text(Factor::from_labels(labels)))
+    }
+
+    pub fn with_role(self, role: Role) -> Self {
+        Self { role, ..self }
     }
 
     pub fn name(&self) -> &str {

@@ -14,7 +14,15 @@ pub enum Error {
     #[error("{cause}")]
     BadFile { cause: String, quotation: Option<String>, fix: String },
     #[error("{cause}")]
+    Invalid { cause: String, fix: String },
+    #[error("{cause}")]
     TooLarge { cause: String, fix: String },
+}
+
+impl Error {
+    pub(crate) fn invalid(cause: impl Into<String>, fix: impl Into<String>) -> Self {
+        Self::Invalid { cause: cause.into(), fix: fix.into() }
+    }
 }
 
 fn bracketed(names: &[String]) -> String {

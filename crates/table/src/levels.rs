@@ -19,7 +19,14 @@ const CONTROLS: [&str; 12] = [
 /// The levels' indices in natural order, except that a control comes first.
 pub(crate) fn standard_order(levels: &[String]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..levels.len()).collect();
-    order.sort_by_cached_key(|&index| (natural_key(&levels[index]), &levels[index]));
+    // One buffer holds every key, since a column of identifiers has millions of levels.
+    let (mut keys, mut ends) = (Vec::new(), Vec::with_capacity(levels.len() + 1));
+    ends.push(0);
+    for level in levels {
+        keys.extend(natural_key(level));
+        ends.push(keys.len());
+    }
+    order.sort_unstable_by_key(|&index| (&keys[ends[index]..ends[index + 1]], &levels[index]));
     let controls =
         order.iter().enumerate().filter_map(|(place, &index)| Some((control_rank(&levels[index])?, place)));
     if let Some((_, place)) = controls.min() {
@@ -61,7 +68,7 @@ pub(crate) fn natural_key(level: &str) -> Vec<u8> {
 }
 
 /// A number in its shortest form that reads back exactly.
-pub(crate) fn number_label(number: f64) -> String {
+pub fn number_label(number: f64) -> String {
     if number == 0.0 || (1e-5..1e16).contains(&number.abs()) {
         format!("{}", number + 0.0)
     } else {

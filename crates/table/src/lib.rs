@@ -10,12 +10,17 @@ mod role;
 pub mod structure;
 mod subset;
 mod table;
+mod wells;
 
 pub use column::{Column, StrayCell, Values};
 pub use error::{Error, Result};
 pub use factor::{Factor, MISSING};
-pub use levels::is_control;
-pub use read::{Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, read};
-pub use role::{Role, words};
+pub use levels::{is_control, number_label};
+pub use read::{
+    Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, check_size, read,
+    read_with,
+};
+pub use role::words;
 pub use subset::Subset;
 pub use table::{Table, find_name};
+pub use yates_protocol::import::Role;

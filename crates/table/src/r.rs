@@ -26,6 +26,25 @@ pub fn name(text: &str) -> String {
     if is_plain { text.into() } else { quoted(text, '`') }
 }
 
+/// `c("a", "b")`.
+pub fn strings<T: AsRef<str>>(texts: impl IntoIterator<Item = T>) -> String {
+    format!("c({})", texts.into_iter().map(|text| string(text.as_ref())).collect::<Vec<_>>().join(", "))
+}
+
+/// A number that reads back as it is, or `NA`.
+pub fn number(value: f64) -> String {
+    if value.is_nan() { "NA".into() } else { crate::number_label(value) }
+}
+
+/// `c(1, 4:9)`, from numbers in ascending order.
+pub fn indices(numbers: &[usize]) -> String {
+    let span = |run: &[usize]| match run {
+        [first, .., last] => format!("{first}:{last}"),
+        _ => run[0].to_string(),
+    };
+    format!("c({})", numbers.chunk_by(|a, b| a + 1 == *b).map(span).collect::<Vec<_>>().join(", "))
+}
+
 fn quoted(text: &str, quote: char) -> String {
     let mut code = String::from(quote);
     for letter in text.chars() {

@@ -1,16 +1,6 @@
 //! What a column is for, judged from its cells, with its name as a hint.
 
-use crate::Values;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Role {
-    /// A measurement or a numeric setting, such as a dose.
-    Number,
-    Factor,
-    /// Names a row, a sample or a person.
-    Identifier,
-    FreeText,
-}
+use crate::{Role, Values};
 
 const IDENTIFIER_WORDS: &[&str] = &[
     "id",
@@ -76,53 +66,36 @@ const SUFFIX_WORDS: &[&str] = &["no", "nr", "num", "number", "code", "name"];
 /// Labels longer than this on average are sentences.
 const LONGEST_LABEL: usize = 40;
 
-impl Role {
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Number => "number",
-            Self::Factor => "factor",
-            Self::Identifier => "identifier",
-            Self::FreeText => "free_text",
-        }
-    }
-
-    /// Whether the column's values are kept from a language model.
-    pub fn is_private(self) -> bool {
-        matches!(self, Self::Identifier | Self::FreeText)
-    }
-
-    pub(crate) fn infer(name: &str, values: &Values, missing: usize) -> Self {
-        let words = words(name);
-        let noun = noun(&words);
-        let names = |list: &[&str]| noun.is_some_and(|noun| list.contains(&noun));
-        // `treatment_id` is still a treatment, and its levels are what a question is about.
-        let names_a_treatment =
-            words.iter().any(|word| ["treatment", "group", "arm"].contains(&word.as_str()));
-        let names_a_person =
-            noun.is_none() || ["first", "last", "full"].iter().any(|word| words == [*word, "name"]);
-        let identifies = names(IDENTIFIER_WORDS) && !names_a_treatment;
-        match values {
-            Values::Mixed { .. } if identifies => Self::Identifier,
-            Values::Mixed { .. } => Self::Number,
-            Values::Numbers(numbers) => {
-                let whole = || numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0);
-                match () {
-                    _ if identifies && whole() => Self::Identifier,
-                    _ if (names(LABEL_WORDS) || names(&["id"])) && whole() => Self::Factor,
-                    _ => Self::Number,
-                }
+pub(crate) fn infer(name: &str, values: &Values, missing: usize) -> Role {
+    let words = words(name);
+    let noun = noun(&words);
+    let names = |list: &[&str]| noun.is_some_and(|noun| list.contains(&noun));
+    // `treatment_id` is still a treatment, and its levels are what a question is about.
+    let names_a_treatment = words.iter().any(|word| ["treatment", "group", "arm"].contains(&word.as_str()));
+    let names_a_person =
+        noun.is_none() || ["first", "last", "full"].iter().any(|word| words == [*word, "name"]);
+    let identifies = names(IDENTIFIER_WORDS) && !names_a_treatment;
+    match values {
+        Values::Mixed { .. } if identifies => Role::Identifier,
+        Values::Mixed { .. } => Role::Number,
+        Values::Numbers(numbers) => {
+            let whole = || numbers.iter().all(|number| number.is_nan() || number.fract() == 0.0);
+            match () {
+                _ if identifies && whole() => Role::Identifier,
+                _ if (names(LABEL_WORDS) || names(&["id"])) && whole() => Role::Factor,
+                _ => Role::Number,
             }
-            Values::Text(cells) => {
-                let (levels, filled) = (cells.levels(), cells.codes().len() - missing);
-                let mostly_distinct = 2 * levels.len() > filled;
-                let length: usize = levels.iter().map(String::len).sum();
-                let spaces = || levels.iter().map(|level| level.matches(' ').count()).sum::<usize>();
-                match () {
-                    _ if names(FREE_TEXT_WORDS) || length > LONGEST_LABEL * levels.len() => Self::FreeText,
-                    _ if mostly_distinct && spaces() >= 2 * levels.len() => Self::FreeText,
-                    _ if mostly_distinct || identifies || names_a_person => Self::Identifier,
-                    _ => Self::Factor,
-                }
+        }
+        Values::Text(cells) => {
+            let (levels, filled) = (cells.levels(), cells.codes().len() - missing);
+            let mostly_distinct = 2 * levels.len() > filled;
+            let length: usize = levels.iter().map(String::len).sum();
+            let spaces = || levels.iter().map(|level| level.matches(' ').count()).sum::<usize>();
+            match () {
+                _ if names(FREE_TEXT_WORDS) || length > LONGEST_LABEL * levels.len() => Role::FreeText,
+                _ if mostly_distinct && spaces() >= 2 * levels.len() => Role::FreeText,
+                _ if mostly_distinct || identifies || names_a_person => Role::Identifier,
+                _ => Role::Factor,
             }
         }
     }

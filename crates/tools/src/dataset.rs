@@ -1,7 +1,7 @@
 //! A table in a workspace.
 
-use yates_protocol::{ColumnSummary, TableSummary};
-use yates_table::{Column, Role, Table, Values, r, structure::MOST_SETTINGS};
+use yates_protocol::{ColumnSummary, LineageStep, TableSummary, ToolError};
+use yates_table::{Column, Layout, Loaded, Role, Table, Values, r, structure::MOST_SETTINGS};
 
 /// More levels than this are neither listed nor offered in a picker.
 pub const MOST_LISTED_LEVELS: usize = 50;
@@ -14,10 +14,19 @@ pub struct Dataset {
     pub r_code: String,
     /// What the reader set aside or decided.
     pub notes: Vec<String>,
+    /// How the file was read. `None` for a derived table.
+    pub layout: Option<Layout>,
+    pub lineage: Vec<LineageStep>,
 }
 
 impl Dataset {
+    pub fn from_file(id: String, file_name: &str, Loaded { table, layout, notes }: Loaded) -> Self {
+        let r_code = layout.r_code(file_name, &table);
+        Self { id, name: file_name.into(), table, r_code, notes, layout: Some(layout), lineage: Vec::new() }
+    }
+
     pub fn summary(&self) -> TableSummary {
+        let strays = || self.layout.iter().flat_map(|layout| &layout.strays);
         let column = |column: &Column| ColumnSummary {
             name: column.name().into(),
             kind: column.type_name().into(),
@@ -32,6 +41,9 @@ impl Dataset {
                 }
                 _ => Vec::new(),
             },
+            strays: strays()
+                .find(|(name, _)| name == column.name())
+                .map_or_else(Vec::new, |(_, texts)| texts.clone()),
         };
         TableSummary {
             data_id: self.id.clone(),
@@ -39,6 +51,9 @@ impl Dataset {
             n_rows: self.table.n_rows(),
             columns: self.table.columns().iter().map(column).collect(),
             notes: self.notes.clone(),
+            read_as: self.layout.as_ref().map(|layout| layout.options.clone()),
+            grids: self.layout.as_ref().map_or_else(Vec::new, |layout| layout.grids.clone()),
+            lineage: self.lineage.clone(),
         }
     }
 
@@ -56,6 +71,12 @@ impl Dataset {
         }
         quoted
     }
+}
+
+/// # Errors
+/// If a file of so many bytes is too large, which a host can ask before it reads the file.
+pub fn check_file_size(bytes: u64) -> Result<(), ToolError> {
+    Ok(yates_table::check_size(bytes).map_err(crate::error::Error::from)?)
 }
 
 /// Whether a model may see the values of a column that has so many `levels` in so many `rows`. The

@@ -103,7 +103,7 @@ impl From<yates_table::Error> for Error {
                 ToolError::new(Category::WrongColumnType, diagnosis, fix).matching(column, Vec::new()).into()
             }
             StrayText { column, cells } => {
-                let fix = "Decide what those cells mean, then give each a number or leave it empty and load the file again. \
+                let fix = "Decide what each text means, a number or a missing value, under 'strays' in the column's import options. \
                            Readings below a detection limit are not missing at random: leaving them out raises the mean.";
                 ToolError::new(Category::WrongColumnType, diagnosis, fix)
                     .matching(column, Vec::new())
@@ -114,6 +114,7 @@ impl From<yates_table::Error> for Error {
                 let error = ToolError::new(Category::BadFile, diagnosis, fix);
                 quotation.iter().fold(error, |error, quotation| error.quoting(quotation)).into()
             }
+            Invalid { fix, .. } => Self::invalid(diagnosis, fix),
             TooLarge { fix, .. } => Self::new(Category::LimitExceeded, diagnosis, fix),
         }
     }

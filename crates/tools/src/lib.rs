@@ -27,6 +27,7 @@ mod schema;
 mod tool;
 mod workspace;
 
+pub use dataset::check_file_size;
 pub use outcome::{Detail, Outcome};
 pub use registry::specs;
 pub use workspace::Workspace;

@@ -4,7 +4,8 @@ use std::{ops::Range, sync::Arc};
 
 use serde_json::{Map, Value, json};
 use yates_protocol::{
-    Category, Exposure, Outgoing, Policy, TableSummary, ToolCall, ToolError, ToolSpec, for_model,
+    Category, Exposure, ImportOptions, Outgoing, Policy, TableSummary, ToolCall, ToolError, ToolSpec,
+    for_model,
 };
 use yates_stats::{Progress, Unwatched};
 
@@ -39,11 +40,24 @@ impl Workspace {
         file_name: &str,
         data_id: Option<&str>,
     ) -> Result<TableSummary, ToolError> {
-        let yates_table::Loaded { table, layout, notes } = yates_table::read(bytes).map_err(Error::from)?;
+        self.load_with(bytes, file_name, data_id, &ImportOptions::default())
+    }
+
+    /// As [`Self::load`], with the user's choices. Loading under a `data_id` again replaces that table.
+    ///
+    /// # Errors
+    /// As [`Self::load`], and if an option does not fit the file.
+    pub fn load_with(
+        &mut self,
+        bytes: &[u8],
+        file_name: &str,
+        data_id: Option<&str>,
+        options: &ImportOptions,
+    ) -> Result<TableSummary, ToolError> {
+        let loaded = yates_table::read_with(bytes, options).map_err(Error::from)?;
         let id = data_id
             .map_or_else(|| next_id('d', self.tables.iter().map(|data| data.id.as_str())), String::from);
-        let data =
-            Dataset { id, name: file_name.into(), r_code: layout.r_code(file_name, &table), table, notes };
+        let data = Dataset::from_file(id, file_name, loaded);
         let summary = data.summary();
         self.tables.retain(|known| known.id != data.id);
         self.tables.push(Arc::new(data));

@@ -2,6 +2,8 @@
 
 use std::{borrow::Cow, ops::RangeInclusive};
 
+use yates_protocol::import::Totals;
+
 use super::{
     cells::{is_number, is_reading, summary},
     column::Builder,
@@ -27,7 +29,7 @@ impl<'a> Body<'a> {
     pub fn read(source: Source<'a>, header: &Header, totals: Option<usize>) -> Result<Self> {
         let capacity =
             source.most_rows(header.record.start.offset + header.record.raw.len(), header.names.len())?;
-        let columns = header.names.iter().map(|name| Builder::new(name)).collect();
+        let columns = header.names.iter().map(|name| Builder::new(name, header.options)).collect();
         let body = Self { columns, layout: Layout::new(source, header), rows: 0 };
         let rereader = Splitter::new(source, Position::START);
         let pass =
@@ -36,14 +38,14 @@ impl<'a> Body<'a> {
     }
 
     fn read_again_as_labels(mut self, source: Source<'a>, header: &Header) -> Result<Self> {
-        let again: Vec<usize> =
-            (0..self.columns.len()).filter(|&column| self.columns[column].must_be_read_again()).collect();
+        let again: Vec<usize> = (0..self.columns.len())
+            .filter(|&column| self.columns[column].must_be_read_again(&header.names[column], header.options))
+            .collect();
         for &column in &again {
             self.columns[column] = Builder::Labels(Dictionary::default());
             self.columns[column].reserve(self.rows);
         }
-        let (mut splitter, mut record, mut row) =
-            (Splitter::new(source, header.record.start), Record::default(), 0);
+        let (mut splitter, mut record, mut row) = (below(header, source)?, Record::default(), 0);
         while !again.is_empty() && row < self.rows && splitter.read(&mut record)? {
             if record.start.line == self.layout.line_of(row) {
                 for &column in &again {
@@ -54,6 +56,15 @@ impl<'a> Body<'a> {
         }
         Ok(self)
     }
+}
+
+fn below<'a>(header: &Header, source: Source<'a>) -> Result<Splitter<'a>> {
+    if header.record.start.line == 0 {
+        return Ok(Splitter::new(source, Position::START));
+    }
+    let mut splitter = Splitter::new(source, header.record.start);
+    splitter.read(&mut Record::default())?;
+    Ok(splitter)
 }
 
 /// A record that is a row if a plain row follows it, and may otherwise be a footer.
@@ -86,9 +97,7 @@ struct Pass<'a, 'h> {
 
 impl<'a> Pass<'a, '_> {
     fn run(mut self) -> Result<Body<'a>> {
-        let (mut splitter, mut record) =
-            (Splitter::new(self.source, self.header.record.start), Record::default());
-        splitter.read(&mut record)?;
+        let (mut splitter, mut record) = (below(self.header, self.source)?, Record::default());
         while splitter.read(&mut record)? {
             match self.kind(&record) {
                 Kind::Skipped(reason) => self.body.layout.skip(record.start.line..=record.last_line, reason),
@@ -129,6 +138,9 @@ impl<'a> Pass<'a, '_> {
 
     fn kind_in_full(&self, record: &Record) -> Kind {
         let (header, width) = (self.header, self.header.names.len());
+        if record.is_blank() && header.options.skip_lines.binary_search(&record.start.line).is_ok() {
+            return Kind::Skipped(SkipReason::Chosen);
+        }
         if record.is_blank() {
             return Kind::Skipped(if record.raw.is_empty() { SkipReason::Blank } else { SkipReason::Empty });
         }
@@ -150,7 +162,7 @@ impl<'a> Pass<'a, '_> {
             Kind::Skipped(SkipReason::Comment)
         } else if (width > 1 || header.is_numeric[0]) && record.filled().eq(header.record.filled()) {
             Kind::Skipped(SkipReason::RepeatedHeader)
-        } else if summary(label).is_some() {
+        } else if summary(label).is_some() && header.options.totals != Some(Totals::Keep) {
             Kind::Doubtful(Doubt::Summary(first))
         } else if first == 0 && !is_reading(label) && (is_alone || (is_worded && header.is_cut_short(record)))
         {
@@ -165,12 +177,13 @@ impl<'a> Pass<'a, '_> {
         let numeric = || (0..self.header.names.len()).filter(|&column| self.header.is_numeric[column]);
         let is_word = |column| !record.cell(column).is_empty() && !is_reading(record.cell(column));
         let is_heading = numeric().next().is_some() && numeric().all(is_word) && self.is_new(record, 0);
-        if self.body.rows == 0 || self.header.names.len() == 1 || !is_heading {
+        let is_bounded = self.header.options.last_line.is_some();
+        if self.body.rows == 0 || self.header.names.len() == 1 || !is_heading || is_bounded {
             return Ok(());
         }
         let line = record.start.line;
         let fix =
-            "Keep one table in the file, with one line of column names, and delete whatever else is there.";
+            "Choose one table with the import options 'header_line' and 'last_line', or delete the other.";
         Err(self.source.fault(line, format!("A second table seems to start on line {line}."), fix))
     }
 
@@ -265,7 +278,7 @@ impl<'a> Pass<'a, '_> {
         if *rows == 0 {
             columns.iter_mut().for_each(|column| column.reserve(self.capacity));
         }
-        if record.start.line != self.previous.start() + 1 {
+        if *rows == 0 || record.start.line != self.previous.start() + 1 {
             layout.jumps.push((*rows, record.start.line));
         }
         layout.quirks.note(record, self.source.delimiter);
@@ -288,9 +301,12 @@ fn check_width(record: &Record, header: &Header, source: Source) -> Result<()> {
         counted(width, "column")
     );
     let fix = if cells < width {
-        "Give every row a cell for each column, empty where a value is missing, or delete the line."
+        "Give every row a cell for each column, empty where a value is missing. Or set an import option: \
+        'fill_short_rows' if it is the last cells that are missing, 'shape' to groups if each column is a \
+        group, or 'skip_lines' to leave the line out."
     } else {
-        "Name every column. Put quotation marks around a cell that holds the separator, as a decimal comma may."
+        "Name every column. Put quotation marks around a cell that holds the separator, as a decimal comma may. \
+        Or set the import option 'delimiter', 'header_line' or 'skip_lines'."
     };
     Err(source.fault(line, cause, fix))
 }

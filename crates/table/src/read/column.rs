@@ -3,17 +3,20 @@
 use std::borrow::Cow;
 
 use rustc_hash::FxHashMap;
+use yates_protocol::ImportOptions;
 
 use super::{
     cells::{is_missing, is_missing_number, likeness, tidy},
+    choices::Choices,
     header::Header,
     labels::{Dictionary, Labels, Verdict},
-    layout::{Layout, Spelling, counted},
+    layout::{Decided, Layout, Spelling, counted},
     numbers::Numbers,
     numeral::{Form, Mark, Numeral},
-    source::{Source, empty_file},
+    source::{Source, bad_file, empty_file},
+    strays,
 };
-use crate::{Column, Factor, Result, StrayCell, Table, Values, role::names_individuals};
+use crate::{Column, Factor, Result, StrayCell, Table, Values};
 
 /// With more levels than this a column holds names, which may well resemble each other.
 const MOST_COMPARED_LEVELS: usize = 2000;
@@ -27,8 +30,9 @@ pub(super) enum Builder<'a> {
 }
 
 impl<'a> Builder<'a> {
-    pub fn new(name: &str) -> Self {
-        if names_individuals(name) {
+    pub fn new(name: &str, options: &ImportOptions) -> Self {
+        let choices = Choices::of(name, options);
+        if choices.names_individuals || choices.is_text || choices.is_number {
             Self::Labels(Dictionary::default())
         } else {
             Self::Numbers(Numbers::default())
@@ -69,9 +73,13 @@ impl<'a> Builder<'a> {
         matches!(self, Self::Labels(dictionary) if dictionary.code(label).is_some())
     }
 
-    pub fn must_be_read_again(&self) -> bool {
+    pub fn must_be_read_again(&self, name: &str, options: &ImportOptions) -> bool {
+        let chosen = Choices::of(name, options).mark;
         match self {
-            Self::Numbers(numbers) => numbers.proves(Mark::Point) && numbers.proves(Mark::Comma),
+            Self::Numbers(numbers) => match chosen {
+                Some(mark) => numbers.proves(mark.other()),
+                None => numbers.proves(Mark::Point) && numbers.proves(Mark::Comma),
+            },
             Self::Labels(_) => false,
             Self::Abandoned => true,
         }
@@ -85,6 +93,7 @@ enum Draft {
         numbers: Numbers,
         codes: Option<Vec<u32>>,
         needs_cleaning: bool,
+        decided: Vec<Decided>,
     },
     Done(Values, Spelling),
 }
@@ -97,30 +106,46 @@ pub(super) fn finish_all(
     notes: &mut Vec<String>,
 ) -> Result<Table> {
     let drafts = builders.into_iter().zip(&header.names).map(|(builder, name)| match builder {
-        Builder::Numbers(numbers) => Draft::Numbers { numbers, codes: None, needs_cleaning: false },
-        Builder::Labels(dictionary) => draft(dictionary.into_labels(), name, layout, notes),
+        Builder::Numbers(numbers) => {
+            Draft::Numbers { numbers, codes: None, needs_cleaning: false, decided: Vec::new() }
+        }
+        Builder::Labels(dictionary) => draft(dictionary.into_labels(), name, header.options, layout, notes),
         Builder::Abandoned => unreachable!("abandoned columns are read again"),
     });
     let drafts: Vec<Draft> = drafts.collect();
     let is_proven = |mark| {
         drafts.iter().any(|draft| matches!(draft, Draft::Numbers { numbers, .. } if numbers.shows(mark)))
     };
-    let proven =
-        [Mark::Point, Mark::Comma].into_iter().find(|&mark| is_proven(mark) && !is_proven(mark.other()));
+    // A workbook's own numbers are always written with a point.
+    let is_sheet = header.options.sheet.is_some();
+    let proven = [Mark::Point, Mark::Comma]
+        .into_iter()
+        .find(|&mark| is_sheet || (is_proven(mark) && !is_proven(mark.other())));
 
     let mut columns = Vec::new();
     for (place, (draft, name)) in drafts.into_iter().zip(&header.names).enumerate() {
         let (values, spelling) = match draft {
             Draft::Done(values, spelling) => (values, spelling),
-            Draft::Numbers { mut numbers, codes, needs_cleaning } => {
-                let mark = numbers.decimal_mark(proven, source.delimiter).map_err(|place| {
+            Draft::Numbers { mut numbers, codes, needs_cleaning, decided } => {
+                let mark = match Choices::of(name, header.options).mark {
+                    Some(mark) => Ok((numbers.uses(mark) || numbers.uses(mark.other())).then_some(mark)),
+                    None => numbers.decimal_mark(proven, source.delimiter),
+                };
+                let mark = mark.map_err(|place| {
                     let row =
                         codes.iter().flatten().position(|&code| code as usize == place).unwrap_or(place);
                     ambiguous_mark(source, name, layout.line_of(row))
                 })?;
+                if is_sheet && mark == Some(Mark::Comma) && numbers.uses(Mark::Point) {
+                    let cause = format!("Column '{name}' holds both numbers and text with decimal commas.");
+                    return Err(bad_file(
+                        cause,
+                        "Set its import option 'decimal_mark' to a point, and decide each text.",
+                    ));
+                }
                 mark.inspect(|&mark| numbers.settle(mark));
                 let spelling =
-                    Spelling::Numbers { mark, needs_cleaning: needs_cleaning || numbers.is_typeset };
+                    Spelling::Numbers { mark, needs_cleaning: needs_cleaning || numbers.is_typeset, decided };
                 let values = match codes {
                     Some(codes) => codes.iter().map(|&code| numbers.values[code as usize]).collect(),
                     None => numbers.values,
@@ -128,7 +153,7 @@ pub(super) fn finish_all(
                 (Values::Numbers(values), spelling)
             }
         };
-        let column = Column::new(name, values);
+        let column = Choices::of(name, header.options).assign_role(Column::new(name, values))?;
         if header.is_unnamed[place] {
             if column.missing() == column.len() {
                 notes.push(format!("Column {} has no name and no values, and was left out.", place + 1));
@@ -149,8 +174,17 @@ pub(super) fn finish_all(
     Ok(Table::new(columns))
 }
 
-fn draft(labels: Labels, name: &str, layout: &Layout, notes: &mut Vec<String>) -> Draft {
-    let verdict = labels.judge(names_individuals(name));
+fn draft(
+    labels: Labels,
+    name: &str,
+    options: &ImportOptions,
+    layout: &mut Layout,
+    notes: &mut Vec<String>,
+) -> Draft {
+    let choices = Choices::of(name, options);
+    let verdict = labels.judge(&choices);
+    let listed = strays::list(&labels, &verdict, &choices);
+    layout.strays.extend((!listed.is_empty()).then(|| (name.to_owned(), listed)));
     let among_numbers = matches!(verdict, Verdict::Numbers { .. } | Verdict::Mixed(_));
     let is_worded_gap = |cell: &str| {
         !matches!(cell, "" | "NA") && if among_numbers { is_missing_number(cell) } else { is_missing(cell) }
@@ -163,8 +197,10 @@ fn draft(labels: Labels, name: &str, layout: &Layout, notes: &mut Vec<String>) -
                 notes.push(format!("Column '{name}' is in percent: 12% was read as 12."));
             }
             let is_plain = |cell: &Cow<str>| matches!(&**cell, "" | "NA") || Numeral::parse(cell).is_some();
-            let needs_cleaning = !labels.cells.iter().all(is_plain);
-            Draft::Numbers { numbers: distinct, codes: Some(labels.codes), needs_cleaning }
+            let decided = strays::decided(&labels, &choices);
+            notes.extend(strays::note(name, &decided));
+            let needs_cleaning = !labels.cells.iter().all(is_plain) || !decided.is_empty();
+            Draft::Numbers { numbers: distinct, codes: Some(labels.codes), needs_cleaning, decided }
         }
         Verdict::Mixed(is_stray) => {
             let rows = labels.codes.iter().enumerate().filter(|&(_, &code)| is_stray[code as usize]);
@@ -212,7 +248,6 @@ fn ambiguous_mark(source: Source, name: &str, line: usize) -> crate::Error {
         "In column '{name}', the mark in the number on line {line} could be a decimal mark or a thousands \
         separator, and nothing in the file says which."
     );
-    let fix =
-        "Save the numbers without thousands separators. If they are decimals, show a fourth decimal place.";
+    let fix = "Set the import option 'decimal_mark' to a point or a comma.";
     source.fault(line, cause, fix)
 }

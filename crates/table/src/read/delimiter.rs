@@ -36,7 +36,8 @@ pub(super) fn choose(text: &str) -> Result<Option<u8>> {
         (None, Some(error)) => Err(error),
         (None, None) if is_spaced_table(&lines) => Err(bad_file(
             "The columns seem to be separated by spaces, which cannot be told from spaces within a cell.",
-            "Separate them with commas, semicolons or tabs.",
+            "If no cell is empty or holds an unquoted space, set the import option 'delimiter' to spaces. \
+            Otherwise separate the columns with commas, semicolons or tabs.",
         )),
         (None, None) => Ok(None),
     }

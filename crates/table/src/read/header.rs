@@ -2,21 +2,27 @@
 
 use std::cmp::Reverse;
 
+use yates_protocol::ImportOptions;
+
 use super::{
     cells::{is_number, is_reading},
     delimiter::declared,
+    metadata,
     names::names,
     source::{MAX_COLUMNS, Source, empty_file, too_large},
     split::{Record, sample},
 };
-use crate::{Result, role::names_free_text};
+use crate::{Error, Result, role::names_free_text};
 
-const NAME_THE_COLUMNS: &str = "Put one line of column names directly above the data.";
+const NAME_THE_COLUMNS: &str = "Set the import option 'header_line' to the line of column names, or to 0 if \
+    there is none.";
 const UNITS: &str = "- % s sec ms min h hr hrs hours d day days wk weeks months y yr years g kg mg ug µg μg ng pg \
     l ml ul µl μl m cm mm um µm μm nm pm mol mmol umol µmol nmol au a.u. rfu rlu od cfu cpm count counts n \
     °c c k v mv hz pa kpa mmhg bpm rpm ppm kda bp unit units";
 
 pub(super) struct Header<'a> {
+    pub options: &'a ImportOptions,
+    /// Empty, and on line 0, if the file has no names.
     pub record: Record<'a>,
     /// Distinct, and none empty.
     pub names: Vec<String>,
@@ -31,11 +37,27 @@ pub(super) struct Header<'a> {
 impl<'a> Header<'a> {
     /// A row may stop short of its notes. Any other cell that it lacks could belong to any column.
     pub fn is_cut_short(&self, row: &Record) -> bool {
-        (row.cells.len()..self.names.len())
-            .any(|column| !self.is_unnamed[column] && !names_free_text(&self.names[column]))
+        !self.options.fill_short_rows
+            && (row.cells.len()..self.names.len())
+                .any(|column| !self.is_unnamed[column] && !names_free_text(&self.names[column]))
     }
 
-    pub fn find(source: Source<'a>) -> Result<Self> {
+    /// Names that are not in the file.
+    pub fn given(names: Vec<String>, options: &'a ImportOptions) -> Self {
+        let unset = vec![false; names.len()];
+        let record = Record { cells: vec!["".into(); names.len()], ..Record::default() };
+        Self {
+            options,
+            record,
+            names,
+            is_unnamed: unset.clone(),
+            is_numeric: unset,
+            units_line: None,
+            notes: Vec::new(),
+        }
+    }
+
+    pub fn find(source: Source<'a>, options: &'a ImportOptions) -> Result<Self> {
         let mut records = sample(source)?;
         let widest = records.iter().map(|record| record.cells.len()).max().unwrap_or(0);
         if widest > MAX_COLUMNS {
@@ -47,11 +69,25 @@ impl<'a> Header<'a> {
             return Err(empty_file());
         }
         let shape = Shape::of(&records, widest);
-        let index = shape.header_index(&records);
+        let index = match options.header_line {
+            None => {
+                let start = metadata::length(&records);
+                start + shape.header_index(&records[start..])
+            }
+            Some(0) => {
+                let names = (1..=shape.width).map(|column| format!("column_{column}")).collect();
+                let is_numeric = shape.is_numeric[..shape.width].to_vec();
+                return Ok(Self { is_numeric, ..Self::given(names, options) });
+            }
+            Some(line) => records.iter().position(|record| record.start.line == line).ok_or_else(|| {
+                Error::invalid(format!("There are no column names on line {line}."), NAME_THE_COLUMNS)
+            })?,
+        };
+        let is_guessed = options.header_line.is_none();
         let (record, below) = (&records[index], &records[index + 1..]);
         let line = record.start.line;
         let mut notes = Vec::new();
-        if shape.is_data(record) {
+        if is_guessed && shape.is_data(record) {
             if !has_numbers_for_names(record, below) {
                 let cause = format!("The table has no column names: it starts with data, on line {line}.");
                 return Err(source.fault(line, cause, NAME_THE_COLUMNS));
@@ -59,8 +95,9 @@ impl<'a> Header<'a> {
             notes.push(format!("The numbers on line {line} were taken as column names."));
         }
         let units = below.first().filter(|next| shape.is_units(next, &below[1..]));
-        if let Some(next) =
-            below.first().filter(|next| units.is_none() && shape.is_second_header(next, record, &below[1..]))
+        if let Some(next) = below
+            .first()
+            .filter(|next| is_guessed && units.is_none() && shape.is_second_header(next, record, &below[1..]))
         {
             let cause = format!("Lines {line} and {} both look like column names.", next.start.line);
             return Err(source.fault(next.start.line, cause, NAME_THE_COLUMNS));
@@ -70,6 +107,7 @@ impl<'a> Header<'a> {
         let (names, is_unnamed) = names(record, above, &mut notes);
         let units_line = units.map(|units| units.start.line);
         Ok(Self {
+            options,
             record: record.clone(),
             names,
             is_unnamed,
@@ -211,14 +249,14 @@ impl Shape {
     }
 }
 
-fn is_name(record: &Record, column: usize, rows: &[Record]) -> bool {
+pub(super) fn is_name(record: &Record, column: usize, rows: &[Record]) -> bool {
     let cell = record.cell(column);
     !cell.is_empty() && !is_reading(cell) && !recurs(record, column, rows)
 }
 
 /// Whether a cell, or one of its series such as `S2` for `S1`, comes again further down its column,
 /// other than in a copy of the whole record.
-fn recurs(record: &Record, column: usize, rows: &[Record]) -> bool {
+pub(super) fn recurs(record: &Record, column: usize, rows: &[Record]) -> bool {
     fn series(cell: &str) -> (&str, bool) {
         let stem = cell.trim_end_matches(|last: char| last.is_ascii_digit());
         (stem, stem.len() < cell.len())

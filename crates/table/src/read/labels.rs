@@ -1,22 +1,27 @@
 //! A column kept as its distinct cells, and whether those are text, numbers, or numbers with strays.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, hash::BuildHasher};
 
-use rustc_hash::{FxHashMap, FxHashSet};
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{
-    cells::{is_missing, is_missing_number, is_placeholder, tidy},
+    cells::{is_missing, is_missing_number, is_number, is_placeholder, tidy},
+    choices::Choices,
     numbers::Numbers,
     numeral::{Form, Mark, Numeral},
 };
 use crate::{Factor, MISSING, factor::encode, is_control};
 
+const MOST_PACKED: u32 = 4096;
+
 #[derive(Default)]
 pub(super) struct Dictionary<'a> {
     pub codes: Vec<u32>,
-    /// Cells of up to seven bytes, packed with their length, which spares comparing strings.
+    /// The first cells, if of up to seven bytes, packed with their length, which spares comparing strings.
     short: FxHashMap<u64, u32>,
-    long: FxHashMap<Cow<'a, str>, u32>,
+    /// Places in `cells`: four bytes for each of a million identifiers.
+    all: HashTable<u32>,
     cells: Vec<Cow<'a, str>>,
 }
 
@@ -26,11 +31,12 @@ impl<'a> Dictionary<'a> {
     pub fn push(&mut self, cell: &Cow<'a, str>) {
         let code = self.code(cell).unwrap_or_else(|| {
             let code = self.cells.len() as u32;
-            match packed(cell) {
-                Some(key) => self.short.insert(key, code),
-                None => self.long.insert(cell.clone(), code),
-            };
+            if let Some(key) = packed(cell).filter(|_| code < MOST_PACKED) {
+                self.short.insert(key, code);
+            }
             self.cells.push(cell.clone());
+            let hash_of = |&code: &u32| FxBuildHasher.hash_one(&*self.cells[code as usize]);
+            self.all.insert_unique(hash_of(&code), code, hash_of);
             code
         });
         self.codes.push(code);
@@ -38,7 +44,9 @@ impl<'a> Dictionary<'a> {
 
     #[inline]
     pub fn code(&self, cell: &str) -> Option<u32> {
-        packed(cell).map_or_else(|| self.long.get(cell), |key| self.short.get(&key)).copied()
+        let in_full =
+            || self.all.find(FxBuildHasher.hash_one(cell), |&code| self.cells[code as usize] == cell);
+        packed(cell).and_then(|key| self.short.get(&key)).or_else(in_full).copied()
     }
 
     pub fn into_labels(self) -> Labels<'a> {
@@ -59,7 +67,7 @@ pub(super) struct Labels<'a> {
     pub codes: Vec<u32>,
     /// Distinct as typed, in order of first appearance.
     pub cells: Vec<Cow<'a, str>>,
-    counts: Vec<usize>,
+    counts: Vec<u32>,
 }
 
 pub(super) enum Verdict {
@@ -76,10 +84,18 @@ pub(super) enum Verdict {
 }
 
 impl Labels<'_> {
-    pub fn judge(&self, names_individuals: bool) -> Verdict {
+    pub fn judge(&self, choices: &Choices) -> Verdict {
+        let names_individuals = choices.names_individuals;
+        let is_wording = || {
+            let cells = || self.cells.iter().map(|cell| tidy(cell));
+            !cells().any(|cell| is_number(&cell)) && !cells().all(|cell| is_missing_number(&cell))
+        };
+        if choices.is_text || (!choices.is_number && is_wording()) {
+            return Verdict::Text;
+        }
         let cells: Vec<Cow<str>> = self.cells.iter().map(|cell| tidy(cell)).collect();
         let rows_where = |test: &dyn Fn(usize) -> bool| -> usize {
-            (0..cells.len()).filter(|&index| test(index)).map(|index| self.counts[index]).sum()
+            (0..cells.len()).filter(|&index| test(index)).map(|index| self.counts[index] as usize).sum()
         };
         // In a column of percentages, a bare `0.5` could mean a half or half a percent.
         let percents = rows_where(&|index| percentage(&cells[index]).is_some());
@@ -89,39 +105,42 @@ impl Labels<'_> {
         let mut numerals: Vec<Option<Numeral>> = cells.iter().map(parse).collect();
         let proving =
             |mark| rows_where(&|index| numerals[index].is_some_and(|numeral| numeral.form.proves(mark)));
-        let rarer = if proving(Mark::Comma) > proving(Mark::Point) { Mark::Point } else { Mark::Comma };
+        let commoner = || if proving(Mark::Comma) > proving(Mark::Point) { Mark::Comma } else { Mark::Point };
+        let rarer = choices.mark.unwrap_or_else(commoner).other();
         numerals
             .iter_mut()
             .for_each(|numeral| *numeral = numeral.filter(|numeral| !numeral.form.proves(rarer)));
 
-        let is_stray = |index: usize| numerals[index].is_none() && !is_missing_number(&cells[index]);
+        let is_open = |cell: &str| !is_missing_number(cell) && choices.decision(cell).is_none();
+        let is_stray = |index: usize| numerals[index].is_none() && is_open(&cells[index]);
         let strays = || (0..cells.len()).filter(|&index| is_stray(index));
         let numbers = rows_where(&|index| numerals[index].is_some());
-        if numbers == 0 && strays().next().is_some() {
+        if !choices.is_number && numbers == 0 && strays().next().is_some() {
             return Verdict::Text;
         }
         let has_decimals = numerals.iter().flatten().any(|numeral| numeral.value.fract() != 0.0);
         let has_codes = !has_decimals && numerals.iter().flatten().any(|numeral| numeral.form == Form::Code);
         let has_wells = (names_individuals || strays().any(|index| is_well(&cells[index])))
             && (0..cells.len()).any(|index| numerals[index].is_some() && is_well(&cells[index]));
-        if has_codes || has_wells || (names_individuals && has_decimals && has_twins(&numerals)) {
+        if !choices.is_number
+            && (has_codes || has_wells || (names_individuals && has_decimals && has_twins(&numerals)))
+        {
             return Verdict::Codes;
         }
         if strays().next().is_none() {
             let mut distinct = Numbers::default();
-            for numeral in numerals {
-                distinct.push(numeral.unwrap_or(Numeral {
-                    value: f64::NAN,
-                    form: Form::Whole,
-                    is_typeset: false,
-                }));
+            for (numeral, cell) in numerals.into_iter().zip(&cells) {
+                match (choices.decision(cell), numeral) {
+                    (None, Some(numeral)) => distinct.push(numeral),
+                    (decided, _) => distinct.values.push(decided.unwrap_or(f64::NAN)),
+                }
             }
             return Verdict::Numbers { distinct, is_percent };
         }
         // `vehicle, 1, 10, 100` are the levels of a treatment.
         let has_control = strays().any(|index| is_control(&cells[index]));
         let is_word = |index: usize| is_stray(index) && !is_placeholder(&cells[index]);
-        if has_control || rows_where(&is_word) >= numbers {
+        if !choices.is_number && (has_control || rows_where(&is_word) >= numbers) {
             return Verdict::Text;
         }
         Verdict::Mixed((0..cells.len()).map(is_stray).collect())
@@ -130,6 +149,10 @@ impl Labels<'_> {
     /// The factor of tidied labels, and each cell whose label differs from it. An empty label is missing.
     pub fn into_factor(mut self, among_numbers: bool) -> (Factor, Vec<(String, String)>) {
         let is_absent = if among_numbers { is_missing_number } else { is_missing };
+        if self.cells.iter().all(|cell| tidy(cell) == *cell && !is_absent(cell)) {
+            let levels = self.cells.into_iter().map(Cow::into_owned).collect();
+            return (Factor::new(self.codes, levels), Vec::new());
+        }
         let labels: Vec<_> =
             self.cells.iter().map(|cell| Some(tidy(cell)).filter(|label| !is_absent(label))).collect();
         let pairs =
@@ -138,9 +161,6 @@ impl Labels<'_> {
             .filter(|(cell, label)| cell != label || cell.is_empty())
             .map(|(cell, label)| (cell.into(), label.into()))
             .collect();
-        if changes.is_empty() {
-            return (Factor::new(self.codes, self.cells.into_iter().map(Cow::into_owned).collect()), changes);
-        }
         let (recoded, levels) = encode(labels.into_iter());
         for code in &mut self.codes {
             *code = recoded.get(*code as usize).copied().unwrap_or(MISSING);

@@ -2,17 +2,28 @@
 
 use std::ops::RangeInclusive;
 
+use yates_protocol::{
+    ImportOptions,
+    import::{GridSummary, Shape, StraySummary},
+};
+
 use super::{
+    choices::delimiter_name,
     header::Header,
     numeral::Mark,
+    plates::Grid,
     source::Source,
     split::{Record, quoted},
 };
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Layout {
-    /// The encoding that a byte-order mark named. Without one the text is UTF-8.
-    pub encoding: Option<&'static str>,
+    /// The options that were given, with the reader's own choices filled in.
+    pub options: ImportOptions,
+    /// The plate grids that were found.
+    pub grids: Vec<GridSummary>,
+    /// The texts among the numbers of each column that has some.
+    pub strays: Vec<(String, Vec<StraySummary>)>,
     /// `None` for a single column.
     pub delimiter: Option<char>,
     pub decimal_mark: char,
@@ -25,6 +36,21 @@ pub struct Layout {
     /// Each column's place in the file, and how it is written there.
     pub(super) columns: Vec<(usize, Spelling)>,
     pub(super) quirks: Quirks,
+    pub(super) origin: Origin,
+}
+
+/// What the table's cells were taken from.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(super) enum Origin {
+    #[default]
+    Rows,
+    /// A table of text with a column for each group, and the length of each.
+    Groups {
+        wide: Box<Layout>,
+        names: Vec<String>,
+        lengths: Vec<usize>,
+    },
+    Plates(Vec<Grid>),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -41,6 +67,8 @@ pub enum SkipReason {
     RepeatedHeader,
     Totals,
     Footnote,
+    /// Left out by the import options.
+    Chosen,
     /// A line with nothing on it.
     Blank,
     /// A line of spaces, or empty cells below the last row.
@@ -50,9 +78,19 @@ pub enum SkipReason {
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Spelling {
     /// `needs_cleaning` if cells hold more than a sign, digits, the mark and an exponent.
-    Numbers { mark: Option<Mark>, needs_cleaning: bool },
+    Numbers { mark: Option<Mark>, needs_cleaning: bool, decided: Vec<Decided> },
     /// Each cell that differs from its label, with that label, which is empty for a missing cell.
     Text { changes: Vec<(String, String)> },
+}
+
+/// A text that the user gave a value.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Decided {
+    /// As typed, with any padding.
+    pub cell: String,
+    pub value: f64,
+    /// Counted from one.
+    pub rows: Vec<usize>,
 }
 
 impl Spelling {
@@ -71,6 +109,7 @@ pub(super) struct Quirks {
     /// The most cells in a row.
     pub widest: usize,
     pub is_padded: bool,
+    pub has_byte_order_mark: bool,
     pub has_nul: bool,
     pub has_doubled_returns: bool,
     /// Rows that are not standard CSV, and the same in standard form.
@@ -115,6 +154,27 @@ impl Layout {
         layout
     }
 
+    /// Records the options as they turned out.
+    pub(super) fn settle(&mut self, given: &ImportOptions, encoding: &str, has_byte_order_mark: bool) {
+        let (shape, header_line) = match &mut self.origin {
+            Origin::Rows => (Shape::Table, Some(self.header_line)),
+            Origin::Plates(_) => (Shape::Plates, None),
+            Origin::Groups { wide, .. } => {
+                wide.settle(given, encoding, has_byte_order_mark);
+                (Shape::Groups, Some(wide.header_line))
+            }
+        };
+        self.quirks.has_byte_order_mark = has_byte_order_mark;
+        self.options = ImportOptions {
+            encoding: Some(encoding.into()),
+            delimiter: given.delimiter.or_else(|| delimiter_name(self.delimiter)),
+            decimal_mark: given.decimal_mark.or(Some(self.decimal_mark)),
+            header_line,
+            shape: Some(shape),
+            ..given.clone()
+        };
+    }
+
     /// The line of the file on which row number `row`, counted from zero, starts.
     pub fn line_of(&self, row: usize) -> usize {
         let earlier = &self.jumps[..self.jumps.partition_point(|&(start, _)| start <= row)];
@@ -140,7 +200,8 @@ impl Layout {
     pub(super) fn notes_on_lines(&self) -> Vec<String> {
         use SkipReason::*;
         const MOST_LISTED: usize = 5;
-        let kinds: [(&[SkipReason], &str); 7] = [
+        let kinds: [(&[SkipReason], &str); 8] = [
+            (&[Chosen], "as asked"),
             (&[AboveHeader], "above the column names"),
             (&[Units], "as units"),
             (&[Comment], "as comments"),

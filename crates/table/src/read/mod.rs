@@ -5,23 +5,33 @@
 
 mod body;
 mod cells;
+mod choices;
 mod column;
 mod delimiter;
+mod groups;
 mod header;
 mod labels;
 mod layout;
+mod metadata;
 mod names;
 mod numbers;
 mod numeral;
+mod plates;
 mod r_code;
+mod r_input;
 mod source;
 mod split;
+mod strays;
 mod totals;
 
 pub use layout::{Layout, SkipReason, Skipped};
-pub use source::{MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS};
+pub use source::{MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_size};
+use yates_protocol::{
+    ImportOptions,
+    import::{Shape, Totals},
+};
 
-use self::{body::Body, header::Header, source::Source};
+use self::{body::Body, header::Header, source::Source, totals::Found};
 use crate::{Result, Table};
 
 #[derive(Clone, Debug)]
@@ -45,25 +55,71 @@ pub struct Loaded {
 /// [`crate::Error::BadFile`] if the file is no table or could be read in two ways, and
 /// [`crate::Error::TooLarge`] if it is over a limit.
 pub fn read(bytes: &[u8]) -> Result<Loaded> {
-    let (text, encoding) = source::decode(bytes)?;
-    let source = Source { text: &text, delimiter: delimiter::choose(&text)? };
-    let header = Header::find(source)?;
-    let loaded = load(source, &header, encoding, None)?;
+    read_with(bytes, &ImportOptions::default())
+}
+
+/// As [`read`], with the user's own choices.
+///
+/// # Errors
+/// As [`read`], and if an option names something that the file lacks.
+pub fn read_with(bytes: &[u8], given: &ImportOptions) -> Result<Loaded> {
+    let options = choices::checked(given)?;
+    let (text, encoding) = source::decode(bytes, options.encoding.as_deref())?;
+    let mut loaded = read_text(&text, &options)?;
+    let Loaded { table, layout, .. } = &mut loaded;
+    choices::check_names(&options, table)?;
+    layout.settle(given, encoding, encoding_rs::Encoding::for_bom(bytes).is_some());
+    Ok(loaded)
+}
+
+fn read_text(whole: &str, options: &ImportOptions) -> Result<Loaded> {
+    let text = choices::chosen_lines(whole, options);
+    let delimiter = match options.delimiter {
+        Some(chosen) => choices::delimiter_byte(chosen),
+        None => delimiter::choose(&text)?,
+    };
+    let source = Source { text: &text, delimiter };
+    let grids = plates::find(source, options)?;
+    if !grids.is_empty() {
+        return plates::load(source, grids, options);
+    }
+    if options.shape == Some(Shape::Groups) {
+        return groups::load(source, options, whole);
+    }
+    let header = Header::find(source, options)?;
+    let loaded = load(source, &header, whole, None)?;
     // Some totals show only in their arithmetic. They may have changed a column's type, so start again.
-    match totals::closing_row(&loaded, source)? {
-        Some(row) => load(source, &header, encoding, Some(row)),
+    match totals::find(&loaded).filter(|_| options.totals != Some(Totals::Keep)) {
         None => Ok(loaded),
+        Some(Found::Closing(row)) => {
+            drop(loaded);
+            load(source, &header, whole, Some(row))
+        }
+        Some(Found::Subtotals(lines)) if options.totals == Some(Totals::Drop) => {
+            let mut options = ImportOptions { totals: None, ..options.clone() };
+            options.skip_lines.extend(lines);
+            options.skip_lines.sort_unstable();
+            drop(loaded);
+            read_text(whole, &options)
+        }
+        Some(Found::Subtotals(lines)) => {
+            let cause =
+                format!("Line {} is a total or a mean of the rows above it, not an observation.", lines[0]);
+            let fix = "Set the import option 'totals' to drop such rows or to keep them.";
+            Err(source.fault(lines[0], cause, fix))
+        }
     }
 }
 
-fn load(
-    source: Source,
-    header: &Header,
-    encoding: Option<&'static str>,
-    totals: Option<usize>,
-) -> Result<Loaded> {
+/// `whole` is the text before the options cut it.
+fn load(source: Source, header: &Header, whole: &str, totals: Option<usize>) -> Result<Loaded> {
     let Body { columns, mut layout, .. } = Body::read(source, header, totals)?;
-    layout.encoding = encoding;
+    if let Some(last) = header.options.last_line {
+        let lines = source::lines(whole).count();
+        if last < lines {
+            layout.skip(last + 1..=lines, SkipReason::Chosen);
+        }
+    }
     let mut notes = layout.notes_on_lines();
     notes.extend(header.notes.iter().cloned());
     let table = column::finish_all(columns, header, source, &mut layout, &mut notes)?;

@@ -80,6 +80,11 @@ impl Numbers {
         }
     }
 
+    /// Whether any value has this mark, be it as a decimal mark or between thousands.
+    pub fn uses(&self, mark: Mark) -> bool {
+        self.proves(mark) || !self.unsure[mark as usize].is_empty()
+    }
+
     /// Reads the mark that is not `decimal` as grouping thousands.
     pub fn settle(&mut self, decimal: Mark) {
         for &place in &self.unsure[decimal.other() as usize] {

@@ -14,6 +14,10 @@ pub(super) enum Mark {
 }
 
 impl Mark {
+    pub fn of(symbol: char) -> Self {
+        if symbol == ',' { Self::Comma } else { Self::Point }
+    }
+
     pub fn other(self) -> Self {
         if self == Self::Point { Self::Comma } else { Self::Point }
     }

@@ -1,10 +1,8 @@
 //! R code that reads a file as Yates read it.
 
-use std::ops::RangeInclusive;
-
 use super::{
     cells::{MISSING_WORDS, is_missing},
-    layout::{Layout, SkipReason, Spelling},
+    layout::{Decided, Layout, Origin, Spelling},
     numeral::Mark,
 };
 use crate::{Column, Table, Values, r};
@@ -20,24 +18,56 @@ impl Layout {
     /// # Ok::<(), yates_table::Error>(())
     /// ```
     pub fn r_code(&self, file_name: &str, table: &Table) -> String {
-        let columns = || self.columns.iter().zip(table.columns());
+        let columns = || self.columns.iter().map(|(_, spelling)| spelling).zip(table.columns());
+        let mut code = match &self.origin {
+            Origin::Rows => {
+                let names: Vec<&str> = table.columns().iter().map(Column::name).collect();
+                let as_text = columns().filter(|(spelling, column)| self.r_would_mistype(spelling, column));
+                self.r_rows(file_name, &names, as_text.map(|(_, column)| column.name()))
+            }
+            Origin::Groups { wide, names, lengths } => wide.r_groups(file_name, names, lengths),
+            Origin::Plates(grids) => self.r_plates(file_name, grids),
+        };
+        for (spelling, column) in columns() {
+            code.extend(self.r_cleaning(spelling, column));
+        }
+        code.join("\n")
+    }
+
+    fn r_groups(&self, file_name: &str, names: &[String], lengths: &[usize]) -> Vec<String> {
+        let names: Vec<&str> = names.iter().map(String::as_str).collect();
+        let mut code = self.r_rows(file_name, &names, names.iter().copied());
+        let lengths: Vec<String> = lengths.iter().map(usize::to_string).collect();
+        code.push(format!("n <- c({})", lengths.join(", ")));
+        code.push(
+            "d <- data.frame(group = rep(names(d), n), value = unlist(Map(head, d, n), use.names = FALSE))"
+                .into(),
+        );
+        code.push("d$value <- trimws(d$value)".into());
+        code
+    }
+
+    fn r_rows<'n>(
+        &self,
+        file_name: &str,
+        kept: &[&str],
+        as_text: impl Iterator<Item = &'n str>,
+    ) -> Vec<String> {
         let quirks = &self.quirks;
         let width = quirks.header_width.max(quirks.widest);
         let names_given = quirks.is_renamed || width > quirks.header_width;
         let (mut code, mut arguments) = self.r_input(file_name, names_given);
 
-        match self.delimiter {
-            Some(',') => {}
-            // Any mark will do that a single column's cells do not hold.
-            other => arguments.push(format!("sep = {}", r::string(&other.unwrap_or('\u{1f}').to_string()))),
+        if self.delimiter != Some(',') {
+            arguments.push(self.r_separator());
         }
         if self.decimal_mark == ',' {
             arguments.push(r#"dec = ",""#.into());
         }
         if names_given {
             let mut names: Vec<String> = vec![String::new(); width];
-            columns().for_each(|((place, _), column)| names[*place] = column.name().into());
-            arguments.push(format!("header = FALSE, col.names = {}", strings(&names)));
+            self.columns.iter().zip(kept).for_each(|((place, _), &name)| names[*place] = name.into());
+            arguments.push(format!("header = FALSE, col.names = {}", r::strings(&names)));
         }
         let changes = self.columns.iter().flat_map(|(_, spelling)| match spelling {
             Spelling::Text { changes } => &changes[..],
@@ -46,14 +76,13 @@ impl Layout {
         let is_used = |word: &&str| *word == "NA" || changes.clone().any(|(cell, _)| cell == word);
         let missing_words: Vec<&str> = MISSING_WORDS.into_iter().filter(is_used).collect();
         if missing_words.len() > 1 {
-            arguments.push(format!("na.strings = {}", strings(&missing_words)));
+            arguments.push(format!("na.strings = {}", r::strings(&missing_words)));
         }
         if quirks.is_padded {
             arguments.push("strip.white = TRUE".into());
         }
-        let classes = columns().filter(|((_, spelling), column)| self.r_would_mistype(spelling, column));
         let classes: Vec<String> =
-            classes.map(|(_, column)| format!(r#"{} = "character""#, r::string(column.name()))).collect();
+            as_text.map(|name| format!(r#"{} = "character""#, r::string(name))).collect();
         if !classes.is_empty() {
             arguments.push(format!("colClasses = c({})", classes.join(", ")));
         }
@@ -61,58 +90,15 @@ impl Layout {
         if self.columns.len() < width {
             code.push(r#"d <- d[names(d) != ""]"#.into());
         }
-        for ((_, spelling), column) in columns() {
-            code.extend(self.r_cleaning(spelling, column));
-        }
-        code.join("\n")
-    }
-
-    /// Any statements that come before `read.csv`, and the arguments that tell it what to read.
-    fn r_input(&self, file_name: &str, names_given: bool) -> (Vec<String>, Vec<String>) {
-        let (quirks, file) = (&self.quirks, r::string(file_name));
-        let above = if names_given { quirks.header_last_line } else { self.header_line - 1 };
-        let encoding =
-            self.encoding.map(|name| r::string(if name == "UTF-8" { "UTF-8-BOM" } else { "UTF-16" }));
-        // R passes over blank lines by itself.
-        let is_dropped = |reason| !matches!(reason, SkipReason::Blank | SkipReason::AboveHeader);
-        let dropped = self.skipped.iter().filter(|skipped| is_dropped(skipped.reason));
-        let mut dropped: Vec<_> = dropped.map(|skipped| skipped.lines.clone()).collect();
-        let miscounts_lines =
-            quirks.has_doubled_returns && (above > 0 || !dropped.is_empty() || !quirks.rewritten.is_empty());
-        if dropped.is_empty() && quirks.rewritten.is_empty() && !quirks.has_nul && !miscounts_lines {
-            let skip = (above > 0).then(|| format!("skip = {above}"));
-            let encoding = encoding.map(|name| format!("fileEncoding = {name}"));
-            return (Vec::new(), [Some(file), encoding, skip].into_iter().flatten().collect());
-        }
-        let mut code = vec![if miscounts_lines
-            && self.encoding.is_none_or(|name| name == "UTF-8")
-            && !quirks.has_nul
-        {
-            format!(
-                r#"lines <- strsplit(sub("^\ufeff", "", readChar({file}, file.size({file}))), "\r\n?|\n")[[1]]"#
-            )
-        } else {
-            let input = encoding.map_or(file.clone(), |name| format!("file({file}, encoding = {name})"));
-            format!(
-                "lines <- readLines({input}, warn = FALSE{})",
-                if quirks.has_nul { ", skipNul = TRUE" } else { "" }
-            )
-        }];
-        for (lines, row) in &quirks.rewritten {
-            code.push(format!("lines[{}] <- {}", lines.start(), r::string(row)));
-            dropped.extend((lines.end() > lines.start()).then(|| lines.start() + 1..=*lines.end()));
-        }
-        dropped.splice(..0, (above > 0).then_some(1..=above));
-        let spans: Vec<String> = dropped.iter().map(span).collect();
-        let kept = if spans.is_empty() { "lines".into() } else { format!("lines[-c({})]", spans.join(", ")) };
-        (code, vec![format!("text = {kept}")])
+        code
     }
 
     /// Whether R must take the column as text: it would guess another type, or misread the numbers.
     fn r_would_mistype(&self, spelling: &Spelling, column: &Column) -> bool {
         match (spelling, column.values()) {
-            (Spelling::Numbers { mark, needs_cleaning }, _) => {
+            (Spelling::Numbers { mark, needs_cleaning, .. }, _) => {
                 *needs_cleaning
+                    || self.origin != Origin::Rows
                     || mark.is_some_and(|mark| mark.symbol() != self.decimal_mark)
                     || column.missing() == column.len()
             }
@@ -127,12 +113,28 @@ impl Layout {
         let target = format!("d${}", r::name(column.name()));
         match spelling {
             Spelling::Numbers { .. } if !self.r_would_mistype(spelling, column) => Vec::new(),
-            Spelling::Numbers { mark, .. } => {
+            Spelling::Numbers { mark, decided, .. } => {
                 let mark = mark.unwrap_or(Mark::Point).symbol();
                 let signed = format!(r#"gsub("[\u2212\u2013]", "-", {target})"#);
                 let bare = format!(r#"gsub("[^-+0-9eE{mark}]", "", {signed})"#);
                 let pointed = if mark == ',' { format!(r#"chartr(",", ".", {bare})"#) } else { bare };
-                vec![format!("{target} <- as.numeric({pointed})")]
+                if decided.is_empty() {
+                    return vec![format!("{target} <- as.numeric({pointed})")];
+                }
+                let decide = |Decided { cell, value, rows }: &Decided| {
+                    // A workbook's error cells reach R as gaps, with no text to know them by.
+                    let place = match self.options.sheet {
+                        Some(_) => r::indices(rows),
+                        None => format!("typed %in% {}", r::string(cell.trim_ascii())),
+                    };
+                    format!("{target}[{place}] <- {}", r::number(*value))
+                };
+                let mut code = vec![
+                    format!("typed <- trimws({target})"),
+                    format!("{target} <- suppressWarnings(as.numeric({pointed}))"),
+                ];
+                code.extend(decided.iter().map(decide));
+                code
             }
             Spelling::Text { changes } => {
                 let is_trimmed =
@@ -141,7 +143,9 @@ impl Layout {
                     .iter()
                     .any(|change| is_trimmed(&change))
                     .then(|| format!("{target} <- trimws({target})"));
-                let others = changes.iter().filter(|change| !is_missing(&change.0) && !is_trimmed(change));
+                let others = changes.iter().filter(|change| {
+                    !(is_missing(&change.0) && self.origin == Origin::Rows) && !is_trimmed(change)
+                });
                 let replace = others.map(|(cell, label)| {
                     let label = if label.is_empty() { "NA".into() } else { r::string(label) };
                     format!("{target}[{target} %in% {}] <- {label}", r::string(cell))
@@ -158,16 +162,4 @@ fn could_be_value(label: &str) -> bool {
     let is_numeral = bare.starts_with(['.', ',']) || bare.starts_with(|first: char| first.is_ascii_digit());
     (is_numeral && bare.bytes().all(|byte| byte.is_ascii_hexdigit() || b".,+-xpil ".contains(&byte)))
         || ["t", "f", "true", "false", "inf", "infinity", "nan", "na"].contains(&bare.as_str())
-}
-
-fn strings(texts: &[impl AsRef<str>]) -> String {
-    format!("c({})", texts.iter().map(|text| r::string(text.as_ref())).collect::<Vec<_>>().join(", "))
-}
-
-fn span(lines: &RangeInclusive<usize>) -> String {
-    if lines.start() == lines.end() {
-        lines.start().to_string()
-    } else {
-        format!("{}:{}", lines.start(), lines.end())
-    }
 }

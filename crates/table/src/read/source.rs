@@ -13,6 +13,8 @@ pub(super) const MAX_LINE_BYTES: usize = 4_000_000;
 
 const SAVE_AS_CSV: &str =
     "Open it in a spreadsheet and save it as \"CSV UTF-8\", or copy the cells and paste them.";
+const CHOOSE_ENCODING: &str = "Set the import option 'encoding' (older Windows programs write windows-1252), \
+    or save the file as \"CSV UTF-8\".";
 const LONGEST_QUOTATION: usize = 120;
 
 /// Other kinds of file, by their first bytes.
@@ -27,29 +29,43 @@ const SIGNATURES: [(&[u8], &str); 8] = [
     (b"<html", "a web page"),
 ];
 
-/// The text, and the name of its encoding if a byte-order mark gave one.
-pub(super) fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, Option<&'static str>)> {
-    if bytes.len() > MAX_BYTES {
-        return Err(too_large("MB", bytes.len().div_ceil(1_000_000), MAX_BYTES / 1_000_000));
+/// # Errors
+/// If a file of so many bytes is too large, which a host can ask before it reads the file.
+pub fn check_size(bytes: u64) -> Result<()> {
+    if bytes > MAX_BYTES as u64 {
+        return Err(too_large("MB", bytes.div_ceil(1_000_000) as usize, MAX_BYTES / 1_000_000));
     }
+    Ok(())
+}
+
+/// The text, and the name of its encoding: that of a byte-order mark, or of `label`, or UTF-8.
+pub(super) fn decode<'b>(bytes: &'b [u8], label: Option<&str>) -> Result<(Cow<'b, str>, &'static str)> {
+    check_size(bytes.len() as u64)?;
     let starts_with =
         |start: &[u8]| bytes.get(..start.len()).is_some_and(|own| own.eq_ignore_ascii_case(start));
     if let Some((_, kind)) = SIGNATURES.iter().find(|(start, _)| starts_with(start)) {
         return Err(bad_file(format!("This is {kind}, not a CSV file."), SAVE_AS_CSV));
     }
-    let (text, encoding, malformed) = encoding_rs::UTF_8.decode(bytes);
+    let label = label.unwrap_or("utf-8");
+    let chosen = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
+        let fix = "Use a name such as utf-8, windows-1252, macintosh, utf-16le or shift_jis.";
+        Error::invalid(format!("'{label}' is not an encoding."), fix)
+    })?;
+    let (text, encoding, malformed) = chosen.decode(bytes);
     let head = &text.as_bytes()[..text.len().min(4096)];
     if 4 * head.iter().filter(|&&byte| byte < b'\t').count() > head.len() {
-        return Err(bad_file("This is a binary file, or text that is not UTF-8.", SAVE_AS_CSV));
+        return Err(bad_file(
+            format!("This is a binary file, or text that is not {}.", encoding.name()),
+            CHOOSE_ENCODING,
+        ));
     }
     if malformed {
         let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
         let line = 1 + line_ends(&text[..offset]);
         let cause = format!("Line {line} holds bytes that are not {} text.", encoding.name());
-        return Err(bad_file(cause, SAVE_AS_CSV));
+        return Err(bad_file(cause, CHOOSE_ENCODING));
     }
-    let is_marked = encoding_rs::Encoding::for_bom(bytes).is_some();
-    Ok((text, is_marked.then(|| encoding.name())))
+    Ok((text, encoding.name()))
 }
 
 #[derive(Clone, Copy)]
@@ -62,8 +78,9 @@ pub(super) struct Source<'a> {
 impl Source<'_> {
     /// An error that quotes the start of line number `line`.
     pub fn fault(&self, line: usize, cause: impl Into<String>, fix: &str) -> Error {
-        let mut lines = self.text.lines().flat_map(|line| line.split('\r'));
-        let quotation = lines.nth(line - 1).map(|line| line.chars().take(LONGEST_QUOTATION).collect());
+        let quotation = lines(self.text)
+            .nth(line.saturating_sub(1))
+            .map(|line| line.chars().take(LONGEST_QUOTATION).collect());
         Error::BadFile { cause: cause.into(), quotation, fix: fix.into() }
     }
 
@@ -81,6 +98,10 @@ impl Source<'_> {
             Ok(rows)
         }
     }
+}
+
+pub(super) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.lines().flat_map(|line| line.split('\r'))
 }
 
 pub(super) fn is_line_end(byte: u8) -> bool {

@@ -7,7 +7,8 @@ use csv_core::{ReadFieldResult, Reader, ReaderBuilder};
 use super::source::{MAX_LINE_BYTES, Source, is_line_end, line_ends};
 use crate::{Error, Result};
 
-const CLOSE_THE_QUOTE: &str = "Close or remove the quotation mark. To keep one in a cell, write it twice.";
+const CLOSE_THE_QUOTE: &str = "Close or remove the quotation mark. To keep one in a cell, write it twice. \
+    The import option 'skip_lines' leaves the line out.";
 
 /// One line, or several where a quoted cell holds a line break.
 #[derive(Clone, Default)]
@@ -23,7 +24,7 @@ pub(super) struct Record<'a> {
     pub has_loose_quote: bool,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub(super) struct Position {
     pub offset: usize,
     /// Counted from one.

@@ -8,38 +8,37 @@ use super::{
     Loaded,
     cells::{Summary, summary},
     numeral::Numeral,
-    source::Source,
 };
-use crate::{Factor, Result, Table, Values};
+use crate::{Factor, Table, Values};
 
-/// The first of any such rows that close the table.
-///
-/// # Errors
-/// If they stand among the rows, as subtotals do.
-pub(super) fn closing_row(loaded: &Loaded, source: Source) -> Result<Option<usize>> {
+pub(super) enum Found {
+    /// They close the table, from this row on.
+    Closing(usize),
+    /// They stand among the rows, on these lines.
+    Subtotals(Vec<usize>),
+}
+
+pub(super) fn find(loaded: &Loaded) -> Option<Found> {
     let table = &loaded.table;
     for column in table.columns() {
         let (Values::Text(cells) | Values::Mixed { cells, .. }) = column.values() else { continue };
         let rows = summary_rows(table, cells);
         match rows.first() {
             None => {}
-            Some(&first) if first + rows.len() == table.n_rows() => return Ok(Some(first)),
-            Some(&first) => {
-                let line = loaded.layout.line_of(first);
-                let cause =
-                    format!("Line {line} is a total or a mean of the rows above it, not an observation.");
-                return Err(source.fault(line, cause, "Delete the rows of totals and means from the file."));
+            Some(&first) if first + rows.len() == table.n_rows() => return Some(Found::Closing(first)),
+            Some(_) => {
+                return Some(Found::Subtotals(rows.iter().map(|&row| loaded.layout.line_of(row)).collect()));
             }
         }
     }
     let (labels, last) = (&table.columns()[0], table.n_rows() - 1);
     if last < 3 || !labels.is_missing(last) || labels.missing() > 1 {
-        return Ok(None);
+        return None;
     }
     let mut filled = numbers(table).into_iter().filter(|values| !values[last].is_nan()).peekable();
     let is_total = filled.peek().is_some()
         && filled.all(|values| summarises(Summary::Sum, values[last], &values[..last]));
-    Ok(is_total.then_some(last))
+    is_total.then_some(Found::Closing(last))
 }
 
 /// The rows of levels like `Total` or `Mean`, if each run of them sums up the rows since the last.

@@ -122,7 +122,7 @@ fn a_byte_order_mark_names_the_encoding() {
     let text = format!("\u{feff}{}", SPELLINGS[0].0);
     let loaded = read(&text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>()).unwrap();
     assert_eq!(show(&loaded.table), CLEAN);
-    assert_eq!(loaded.layout.encoding, Some("UTF-16LE"));
+    assert_eq!(loaded.layout.options.encoding.as_deref(), Some("UTF-16LE"));
 }
 
 #[test]

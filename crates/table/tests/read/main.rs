@@ -3,6 +3,7 @@
 mod cells;
 mod faults;
 mod lines;
+mod options;
 mod properties;
 mod r_code;
 

@@ -3,7 +3,9 @@
 use rand::{Rng, SeedableRng, seq::IndexedRandom};
 use rand_chacha::ChaCha8Rng;
 
-use crate::{load, read};
+use yates_table::read_with;
+
+use crate::load;
 
 #[test]
 fn arbitrary_bytes_give_a_table_or_an_error() {
@@ -11,16 +13,28 @@ fn arbitrary_bytes_give_a_table_or_an_error() {
         ",¦,¦,¦;¦\t¦\n¦\n¦\n¦\r¦\"¦ ¦1¦250¦0¦.¦-¦−¦e¦%¦a¦é¦NA¦Total¦Mean¦#¦# ¦mg¦sep=¦\0¦\u{feff}¦```¦<";
     let pieces: Vec<&str> = pieces.split('¦').collect();
     let mut random = ChaCha8Rng::seed_from_u64(1);
+    let starts = ["", "g,y\n", "g,y\na,1\nb,2\n", ",1,2\nA,1,2\nB", "Gain,5\nDate,x\n"];
+    let choices = [
+        r#"{"header_line": 0}"#,
+        r#"{"header_line": 3, "fill_short_rows": true}"#,
+        r#"{"delimiter": "spaces", "encoding": "latin1"}"#,
+        r#"{"shape": "groups", "decimal_mark": ","}"#,
+        r#"{"shape": "plates"}"#,
+        r#"{"skip_lines": [0, 2], "last_line": 5, "totals": "drop"}"#,
+        r#"{"sheet": "Data"}"#,
+        r#"{"columns": [{"name": "y", "strays": [{"text": "a", "value": 1}]}]}"#,
+    ];
     let mut tables = 0;
     for round in 0..40_000 {
-        let mut bytes = [&b""[..], b"g,y\n", b"g,y\na,1\nb,2\n"][round % 3].to_vec();
+        let mut bytes = starts[round % starts.len()].as_bytes().to_vec();
+        let options = if random.random() { "{}" } else { choices.choose(&mut random).unwrap() };
         for _ in 0..random.random_range(0..25) {
             match random.random_range(0..100) {
                 0 => bytes.push(random.random()),
                 _ => bytes.extend(pieces.choose(&mut random).unwrap().bytes()),
             }
         }
-        if let Ok(loaded) = read(&bytes) {
+        if let Ok(loaded) = read_with(&bytes, &serde_json::from_str(options).unwrap()) {
             assert!(loaded.table.n_rows() > 0, "{:?}", String::from_utf8_lossy(&bytes));
             assert!(loaded.layout.r_code("file.csv", &loaded.table).contains("read.csv("));
             tables += 1;

@@ -2,9 +2,9 @@
 
 use std::{fs, path::Path, process::Command};
 
-use yates_table::{Column, Table, r, read};
+use yates_table::{Column, Table, r};
 
-use crate::{cells, lines, load};
+use crate::{cells, lines, load, options};
 
 #[test]
 fn the_code_says_only_what_the_file_needs() {
@@ -34,19 +34,23 @@ fn r_reads_every_file_as_yates_does() {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("r_code");
     fs::create_dir_all(&folder).unwrap();
     let mut script = String::from("options(warn = 1)\n");
-    for (index, (text, ..)) in groups.concat().into_iter().enumerate() {
+    let mut files: Vec<(Vec<u8>, &str)> = Vec::new();
+    for (text, ..) in groups.concat() {
         let marked = format!("\u{feff}{}", text.trim_start_matches('\u{feff}'));
         let utf16 = marked.encode_utf16().flat_map(u16::to_le_bytes).collect();
-        for (encoding, bytes) in [("plain", text.into()), ("marked", marked.into_bytes()), ("utf16", utf16)] {
-            let (name, loaded) = (format!("{index}-{encoding}.csv"), read(&bytes).unwrap());
-            fs::write(folder.join(&name), bytes).unwrap();
-            let (code, want) = (loaded.layout.r_code(&name, &loaded.table), r_list(&loaded.table));
-            script += &format!(
-                "same <- try({{\n{code}\nall.equal(as.list(d), {want}, tolerance = 1e-14)}})\n\
-                if (!isTRUE(same)) cat({}, same, '\\n')\n",
-                r::string(&format!("{text:?}\n{code}\n"))
-            );
-        }
+        files.extend([text.into(), marked.into_bytes(), utf16].map(|bytes| (bytes, "{}")));
+    }
+    let chosen = [options::SETTLED, options::CHOSEN, options::PLATES].concat();
+    files.extend(chosen.into_iter().map(|(bytes, options, _)| (bytes.into(), options)));
+    for (index, (bytes, options)) in files.into_iter().enumerate() {
+        let (name, loaded) = (format!("{index}.csv"), options::load_with(&bytes, options));
+        fs::write(folder.join(&name), bytes).unwrap();
+        let (code, want) = (loaded.layout.r_code(&name, &loaded.table), r_list(&loaded.table));
+        script += &format!(
+            "same <- try({{\n{code}\nall.equal(as.list(d), {want}, tolerance = 1e-14)}})\n\
+            if (!isTRUE(same)) cat({}, same, '\\n')\n",
+            r::string(&format!("{code}\n"))
+        );
     }
     fs::write(folder.join("check.R"), script).unwrap();
     let output =
