@@ -71,7 +71,7 @@ fn signatures_and_reasoning_go_back_only_to_the_model_that_wrote_them() {
 #[test]
 fn word_of_a_table_joins_the_question_without_its_name_or_notes() {
     let (name, notes) = ("PRIVATE.csv".into(), vec!["PRIVATE".into()]);
-    let table = TableSummary { data_id: "d1".into(), name, n_rows: 3, columns: Vec::new(), notes };
+    let table = TableSummary { data_id: "d1".into(), name, n_rows: 3, notes, ..Default::default() };
     let mut conversation = Conversation::default();
     conversation.mention(Outgoing::Table(&table), Policy::default());
     conversation.ask("Why?");

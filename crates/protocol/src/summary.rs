@@ -7,7 +7,7 @@ use crate::{
     import::{GridSummary, StraySummary},
 };
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct TableSummary {
     pub data_id: String,
     /// The file's name.
