@@ -59,19 +59,3 @@ pub fn largest_size(values: &[f64]) -> f64 {
     // The bits of numbers with no sign are in the numbers' own order, with NaN last.
     f64::from_bits(values.iter().map(|value| value.abs().to_bits()).max().unwrap_or(0))
 }
-
-/// # Errors
-/// If sums of squares of these values would overflow or vanish.
-pub fn require_ordinary_size(values: &[f64], name: &str) -> crate::Result<()> {
-    let size = largest_size(values);
-    if size == 0.0 || (1e-100..1e100).contains(&size) {
-        return Ok(());
-    }
-    Err(crate::Fault::LimitExceeded.error(
-        format!(
-            "The numbers in '{name}' are too {} to be squared.",
-            if size > 1.0 { "large" } else { "small" }
-        ),
-        "Express them in other units.",
-    ))
-}

@@ -54,6 +54,9 @@ impl Span {
     pub fn complement(mut self, dimensions: usize) -> DMatrix<f64> {
         let known = self.dimension();
         for axis in DMatrix::identity(dimensions, dimensions).column_iter() {
+            if self.dimension() == dimensions {
+                break;
+            }
             self.add(axis.into(), 1e-4);
         }
         from_columns(dimensions, &self.vectors[known..])

@@ -8,6 +8,8 @@ pub struct Column {
     values: Values,
     role: Role,
     missing: usize,
+    /// The greatest absolute value among its numbers.
+    pub(crate) largest: f64,
 }
 
 #[derive(Clone, Debug)]
@@ -39,7 +41,11 @@ impl Column {
             }
         };
         let role = role::infer(&name, &values, missing);
-        Self { name, values, role, missing }
+        let numbers = if let Values::Numbers(numbers) = &values { numbers.as_slice() } else { &[] };
+        let largest = numbers
+            .iter()
+            .fold(0.0, |largest, number| if number.abs() > largest { number.abs() } else { largest });
+        Self { name, values, role, missing, largest }
     }
 
     pub fn from_numbers(name: impl Into<String>, numbers: impl IntoIterator<Item = f64>) -> Self {

@@ -84,6 +84,34 @@ impl Partition {
         )
     }
 
+    /// How many sets these groups and the `other` ones fall into when those that share a row are linked.
+    pub fn linked_sets(&self, other: &Self) -> usize {
+        let mut parents: Vec<usize> = (0..self.groups + other.groups).collect();
+        let mut sets = parents.len();
+        for (&a, &b) in self.codes.iter().zip(&other.codes).filter(|&(&a, &b)| a != MISSING && b != MISSING) {
+            let [a, b] = [a as usize, self.groups + b as usize].map(|mut node| {
+                while parents[node] != node {
+                    parents[node] = parents[parents[node]];
+                    node = parents[node];
+                }
+                node
+            });
+            sets -= usize::from(a != b);
+            parents[a] = b;
+        }
+        sets
+    }
+
+    /// Numbers the groups as `order` lists them.
+    pub fn renumber(&mut self, order: &[usize]) {
+        let mut numbers = vec![MISSING; self.groups];
+        order.iter().enumerate().for_each(|(new, &old)| numbers[old] = new as u32);
+        self.codes
+            .iter_mut()
+            .filter(|code| **code != MISSING)
+            .for_each(|code| *code = numbers[*code as usize]);
+    }
+
     pub fn same_as(&self, other: &Self) -> bool {
         self.groups == other.groups && self.nests_in(other)
     }

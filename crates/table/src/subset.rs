@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use crate::{Column, Factor, Result, Table, factor::number_key, structure::Partition};
+use crate::{Column, Error, Factor, Result, Table, factor::number_key, structure::Partition};
 
 #[derive(Clone, Debug)]
 pub struct Subset {
@@ -58,9 +58,17 @@ impl Subset {
     }
 
     /// # Errors
-    /// If the column holds text.
+    /// If the column holds text, or numbers of a size that statistics cannot be computed from.
     pub fn numbers<'t>(&self, column: &'t Column) -> Result<Cow<'t, [f64]>> {
         let numbers = column.numbers()?;
+        if column.largest != 0.0 && !(1e-100..1e100).contains(&column.largest) {
+            let size = if column.largest > 1.0 { "large" } else { "small" };
+            let cause = format!(
+                "The numbers in '{}' are too {size} to be squared: the limits are 1e-100 and 1e100.",
+                column.name()
+            );
+            return Err(Error::TooLarge { cause, fix: "Express them in other units.".into() });
+        }
         Ok(match &self.kept {
             None => Cow::Borrowed(numbers),
             Some(kept) => kept.iter().map(|&row| numbers[row as usize]).collect(),

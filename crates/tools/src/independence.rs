@@ -18,12 +18,15 @@ pub struct Usage<'a> {
     pub subset: &'a Subset,
     /// The response first, then any other column that is no predictor.
     pub outcomes: &'a [&'a str],
-    /// Each with whether it has a slope. A column that pairs the rows is one of these.
+    /// Each with whether it has a slope.
     pub predictors: &'a [(&'a Column, bool)],
+    /// The groupings that the tool does allow for, each as its columns.
+    pub allowed: &'a [Vec<String>],
 }
 
 /// Warns, and offers `analyze` on the same question.
-pub fn warn(call: &mut Call, usage: &Usage, factors: &[&str]) -> Result<()> {
+pub fn warn(call: &mut Call, usage: &Usage) -> Result<()> {
+    let factors: Vec<&str> = usage.predictors.iter().map(|(column, _)| column.name()).collect();
     let better = call.on_same_table("analyze", json!({"response": usage.outcomes[0], "factors": factors}));
     warn_with(call, usage, |_| Some(better))
 }
@@ -34,7 +37,7 @@ pub fn warn_with(
     usage: &Usage,
     better: impl FnOnce(&[String]) -> Option<ToolCall>,
 ) -> Result<()> {
-    let warning = find(call, usage, &[], better)?;
+    let warning = find(call, usage, better)?;
     call.warnings.extend(warning);
     Ok(())
 }
@@ -42,17 +45,22 @@ pub fn warn_with(
 fn find(
     call: &Call,
     usage: &Usage,
-    allowed: &[Vec<String>],
     better: impl FnOnce(&[String]) -> Option<ToolCall>,
 ) -> Result<Option<Warning>> {
     let predictors = usage.predictors.iter().map(|(column, _)| column.name());
-    let named: Vec<&str> = usage.outcomes.iter().copied().chain(predictors).collect();
+    let named: Vec<&str> = usage
+        .outcomes
+        .iter()
+        .copied()
+        .chain(predictors)
+        .chain(usage.allowed.iter().flatten().map(String::as_str))
+        .collect();
     let (message, groups) = match study::dependence(
         &call.data.table,
         usage.subset,
         &named,
         usage.predictors,
-        allowed,
+        usage.allowed,
     )? {
         None => return Ok(None),
         Some(Dependence::Confounded { group, factor }) => {
@@ -117,8 +125,13 @@ pub fn of_model(call: &Call, fitted: &Fitted, frame: &Frame) -> Result<Option<Wa
         }
         _ => Some(with_random(&groups.iter().map(|group| r::name(group)).collect::<Vec<_>>())),
     };
-    let usage = Usage { subset: &frame.subset, outcomes: &model.spec.columns(), predictors: &predictors };
-    if let Some(warning) = find(call, &usage, &allowed, better)? {
+    let usage = Usage {
+        subset: &frame.subset,
+        outcomes: &model.spec.columns(),
+        predictors: &predictors,
+        allowed: &allowed,
+    };
+    if let Some(warning) = find(call, &usage, better)? {
         return Ok(Some(warning));
     }
     Ok(study::shared_residuals(model, frame)?.map(|(mut group, factor)| {

@@ -142,14 +142,18 @@ impl Expr {
         }
     }
 
-    pub(super) fn with_factors(&self, factors: &[&String]) -> Self {
+    /// A copy in which `replace` may change each bare column among the terms. It is told whether the
+    /// column is a random slope. Groups are left as they are.
+    pub(super) fn with_columns(&self, is_slope: bool, replace: &impl Fn(&str, bool) -> Option<Self>) -> Self {
+        let inner = |expr: &Self, is_slope: bool| Box::new(expr.with_columns(is_slope, replace));
         match self {
-            Self::Column(name) if factors.contains(&name) => Self::Call(Function::Factor, vec![self.clone()]),
-            Self::Bracketed(inner) => Self::Bracketed(inner.with_factors(factors).into()),
-            Self::Binary(operator, left, right)
-                if !matches!(operator, Operator::Bar | Operator::DoubleBar) =>
-            {
-                Self::Binary(*operator, left.with_factors(factors).into(), right.with_factors(factors).into())
+            Self::Column(name) => replace(name, is_slope).unwrap_or_else(|| self.clone()),
+            Self::Bracketed(terms) => Self::Bracketed(inner(terms, is_slope)),
+            Self::Binary(bar @ (Operator::Bar | Operator::DoubleBar), slopes, group) => {
+                Self::Binary(*bar, inner(slopes, true), group.clone())
+            }
+            Self::Binary(operator, left, right) => {
+                Self::Binary(*operator, inner(left, is_slope), inner(right, is_slope))
             }
             _ => self.clone(),
         }

@@ -66,9 +66,25 @@ impl Formula {
         self.whole.code()
     }
 
-    /// The same, with `factor()` around these columns among the fixed effects.
+    /// The same, with `factor()` around these columns.
     pub fn code_with_factors(&self, factors: &[&String]) -> String {
-        self.whole.with_factors(factors).code()
+        let as_factor = |name: &str| Expr::Call(Function::Factor, vec![Expr::Column(name.into())]);
+        self.whole
+            .with_columns(false, &|name, _| {
+                factors.iter().any(|factor| *factor == name).then(|| as_factor(name))
+            })
+            .code()
+    }
+
+    /// The same, with the random slopes of these columns taken per so many of their units.
+    pub fn code_with_slope_units(&self, units: &[(String, f64)]) -> String {
+        let divided = |name: &str, is_slope: bool| {
+            let (_, unit) = units.iter().find(|(column, _)| is_slope && column == name)?;
+            let quotient =
+                Expr::Binary(Operator::Over, Expr::Column(name.into()).into(), Expr::Number(*unit).into());
+            Some(Expr::Call(Function::AsIs, vec![quotient]))
+        };
+        self.whole.with_columns(false, &divided).code()
     }
 
     /// Every column named, once each, the response's first.

@@ -9,9 +9,7 @@ use statrs::function::gamma::digamma;
 
 use self::newton::{Maximum, maximise, not_converged};
 use crate::{
-    Fault, Progress, Result, TermTest, Test,
-    linalg::Span,
-    mixed,
+    Fault, Progress, Result, TermTest, Test, mixed,
     model::{
         AnovaType, Fit, Frame, Layout, Method, Model,
         design::{Design, sum_of_squares},
@@ -26,7 +24,7 @@ pub(crate) const LARGEST_LOG_SHAPE: f64 = 16.0;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct GlmMethod {
     pub family: Family,
-    /// Tests terms by Rao's score, which holds its level better than the likelihood ratio on a few binary rows.
+    /// Makes type III tests by Rao's score, which holds its level better than the likelihood ratio on a few binary rows.
     pub score_tests: bool,
 }
 
@@ -85,15 +83,15 @@ pub fn fit(
         unbounded,
         ..Fit::new(frame, layout, design.basis.clone(), maximum.coordinates, covariance * dispersion, df)?
     };
-    let tests = fit.test_terms(anova, |_, functions| {
-        let (count, null) = (
-            functions.ncols(),
-            maximise(&design, &likelihood, &Span::of(functions).complement(design.rank()), progress)?,
-        );
-        let statistic = if method.score_tests {
-            score_statistic(&design, &likelihood, &null)?
-        } else {
-            (null.deviance - maximum.deviance).max(0.0)
+    let tests = fit.test_terms(anova, |hypothesis| {
+        let count = hypothesis.functions.ncols();
+        let null = maximise(&design, &likelihood, &hypothesis.without_term(), progress)?;
+        let statistic = match hypothesis.with_term() {
+            None if method.score_tests => score_statistic(&design, &likelihood, &null)?,
+            None => (null.deviance - maximum.deviance).max(0.0),
+            Some(space) => {
+                (null.deviance - maximise(&design, &likelihood, &space, progress)?.deviance).max(0.0)
+            }
         };
         Ok(if estimates_dispersion {
             Test::f(statistic / count as f64 / dispersion, count, residual_df)

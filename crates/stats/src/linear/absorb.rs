@@ -45,7 +45,7 @@ impl<'a> Absorber<'a> {
     pub fn rank(&self) -> usize {
         let levels: usize = self.partitions.iter().map(Partition::groups).sum();
         let redundant =
-            if let [first, second] = self.partitions.as_slice() { connected_sets(first, second) } else { 0 };
+            if let [first, second] = self.partitions.as_slice() { first.linked_sets(second) } else { 0 };
         levels - redundant + self.others.as_ref().map_or(0, Design::rank)
     }
 
@@ -130,22 +130,4 @@ fn require_room(columns: usize, rows: usize) -> Result<()> {
         format!("Beside the two largest absorbed factors, {columns} columns of {rows} rows are too many."),
         "Use fewer terms, or absorb fewer factors.",
     ))
-}
-
-/// How many sets of levels share no row with each other, by union-find.
-fn connected_sets(first: &Partition, second: &Partition) -> usize {
-    let mut parents: Vec<usize> = (0..first.groups() + second.groups()).collect();
-    let mut sets = parents.len();
-    for (&a, &b) in first.codes().iter().zip(second.codes()) {
-        let [a, b] = [a as usize, first.groups() + b as usize].map(|mut node| {
-            while parents[node] != node {
-                parents[node] = parents[parents[node]];
-                node = parents[node];
-            }
-            node
-        });
-        sets -= usize::from(a != b);
-        parents[a] = b;
-    }
-    sets
 }

@@ -3,7 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 use yates_table::structure::Partition;
 
-use super::pattern::Pattern;
+use super::{ordering::by_minimum_degree, pattern::Pattern};
 use crate::{
     Fault, Result,
     model::{
@@ -87,7 +87,10 @@ impl RandomEffects {
         for term in &mut terms {
             term.grouping = numbered.iter().take_while(|(was, _)| *was != term.grouping).count();
         }
-        let groupings: Vec<Grouping> = numbered.into_iter().map(|(_, grouping)| grouping).collect();
+        let mut groupings: Vec<Grouping> = numbered.into_iter().map(|(_, grouping)| grouping).collect();
+        if let [first, second, ..] = groupings.as_mut_slice() {
+            by_minimum_degree(&first.partition, &mut second.partition);
+        }
         Ok(Self { terms, pattern: Pattern::new(&groupings)?, groupings, signed: false })
     }
 

@@ -8,12 +8,11 @@ use super::{
     effects::RandomEffects,
     laplace::{Laplace, State},
     linear::{fit_response, require_unexplained},
-    optimise::{Criterion, Point, minimise, not_converged},
+    optimise::{COARSE, Criterion, FINE, Point, minimise, not_converged},
 };
 use crate::{
     Progress, Result, TermTest, Test,
     glm::{Family, GlmMethod, LARGEST_LOG_SHAPE, Likelihood, newton::Maximum},
-    linalg::Span,
     model::{AnovaType, Fit, Frame, Layout, Method, Model, design::Design, df::DfRule},
     solve::root_near,
 };
@@ -55,7 +54,7 @@ pub fn fit_generalised(
         space: DMatrix::identity(rank, rank),
         first_guess: maximum.coordinates,
     };
-    let (point, converged) = maximise_likelihood(&mut criterion, None, progress)?;
+    let (point, converged) = maximise_likelihood(&mut criterion, None, FINE, progress)?;
     let (likelihood, state) = (criterion.likelihood.clone(), &point.state);
     let log_likelihood = likelihood.log_likelihood(point.evaluation.deviance);
     let covariance = state.projection.covariance.clone();
@@ -67,12 +66,15 @@ pub fn fit_generalised(
         covariance,
         DfRule::Constant(f64::INFINITY),
     )?;
-    let tests = fit.test_terms(anova, |_, functions| {
-        criterion.space = Span::of(functions).complement(rank);
-        let (null, _) = maximise_likelihood(&mut criterion, Some(&point), progress)?;
-        let statistic =
-            2.0 * (log_likelihood - criterion.likelihood.log_likelihood(null.evaluation.deviance));
-        Ok(Test::chi_square(statistic.max(0.0), functions.ncols()))
+    let tests = fit.test_terms(anova, |hypothesis| {
+        let mut highest_within = |space: DMatrix<f64>| -> Result<f64> {
+            criterion.space = space;
+            let (found, _) = maximise_likelihood(&mut criterion, Some(&point), COARSE, progress)?;
+            Ok(criterion.likelihood.log_likelihood(found.evaluation.deviance))
+        };
+        let with_term = hypothesis.with_term().map_or(Ok(log_likelihood), &mut highest_within)?;
+        let statistic = 2.0 * (with_term - highest_within(hypothesis.without_term())?);
+        Ok(Test::chi_square(statistic.max(0.0), hypothesis.functions.ncols()))
     })?;
     let dispersion = if method.family == Family::Gamma { 1.0 / likelihood.shape } else { 1.0 };
     let model = Model {
@@ -101,6 +103,7 @@ type Optimum<'a> = (Point<'a, State<'a>>, bool);
 fn maximise_likelihood<'a>(
     criterion: &mut Laplace<'a>,
     near: Option<&Point<'a, State<'a>>>,
+    tolerance: f64,
     progress: &dyn Progress,
 ) -> Result<Optimum<'a>> {
     let from = |criterion: &Laplace<'a>, near: Option<&Point<'a, State<'a>>>| {
@@ -108,6 +111,7 @@ fn maximise_likelihood<'a>(
             criterion,
             criterion.effects,
             near.map(|point| (point.gammas.as_slice(), &point.state)),
+            tolerance,
             progress,
         )
     };
@@ -133,7 +137,8 @@ fn maximise_likelihood<'a>(
         }
         let [below, above] = [-STEP, STEP].map(|step| {
             criterion.likelihood.shape = (log_shape + step).exp();
-            let found = criterion.evaluate(&best.0.gammas, Some(&best.0.state)).filter(|_| failure.is_none());
+            let found =
+                criterion.evaluate(&best.0.gammas, Some(&best.0.state), FINE).filter(|_| failure.is_none());
             found.map_or(f64::NAN, |(evaluation, _)| criterion.likelihood.log_likelihood(evaluation.deviance))
         });
         below - above

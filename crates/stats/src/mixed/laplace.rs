@@ -17,12 +17,12 @@ use super::{
 use crate::{
     descriptive::largest_size,
     glm::{Likelihood, newton::newton_target},
-    model::design::Design,
+    model::{columns::dot, design::Design},
 };
 
 const MOST_ITERATIONS: usize = 200;
-/// On the change in any row's linear predictor.
-const TOLERANCE: f64 = 1e-8;
+/// What rounding leaves in a row's linear predictor, and so in the gradient.
+const NOISE: f64 = 1e-10;
 const LONGEST_STEP: f64 = 3.0;
 
 pub struct Laplace<'a> {
@@ -47,7 +47,12 @@ pub struct State<'a> {
 impl<'a> Criterion for Laplace<'a> {
     type State = State<'a>;
 
-    fn evaluate(&self, gammas: &[DMatrix<f64>], near: Option<&State>) -> Option<(Evaluation, State<'a>)> {
+    fn evaluate(
+        &self,
+        gammas: &[DMatrix<f64>],
+        near: Option<&State>,
+        shortfall: f64,
+    ) -> Option<(Evaluation, State<'a>)> {
         let Self { effects, design, likelihood, space, .. } = self;
         let rank = design.rank();
         let (mut coordinates, mut modes) = match near {
@@ -90,49 +95,57 @@ impl<'a> Criterion for Laplace<'a> {
             let change = combine(vec![0.0; predictor.len()], &fixed_step, &random_step);
             let size = largest_size(&change);
 
-            if size < TOLERANCE {
-                let deviance = likelihood.deviance(&predictor);
-                let [scores, pulls] =
-                    [rank, rank + 1].map(|column| solved.scores.columns(column, 1).into_owned());
-                let laplace = deviance + scores.dot(&solved.effects.column(rank)) + factored.log_determinant;
-                let covariance = space
-                    * (space.transpose() * information * space).cholesky()?.inverse()
-                    * space.transpose();
-                let projection =
-                    Projection { factored, fixed: solved.scores.columns(0, rank).into(), covariance, scores };
-                let moved = projection.diagonal_sums(&(pulls - &projection.scores), &projection.scores);
-                let gradient = inverse
-                    .precision
-                    .iter()
-                    .zip(moved)
-                    .map(|(precision, moved)| precision + (moved.transpose() + moved) / 2.0)
-                    .collect();
-                let evaluation = Evaluation {
-                    deviance: laplace,
-                    gradient,
-                    trace: inverse.precision.clone(),
-                    precision: inverse.precision,
-                    noise: TOLERANCE,
-                };
-                return laplace
-                    .is_finite()
-                    .then_some((evaluation, State { projection, coordinates, predictor, deviance, modes }));
-            }
+            let is_done = size < shortfall.max(NOISE);
             damping = if size < last_size { f64::min(1.0, 1.5 * damping) } else { damping / 2.0 };
             last_size = size;
-            let share = damping * f64::min(1.0, LONGEST_STEP / size);
+            let share = if is_done { 1.0 } else { damping * f64::min(1.0, LONGEST_STEP / size) };
             coordinates.axpy(share, &fixed_step, 1.0);
             modes.axpy(share, &random_step, 1.0);
-            predictor.iter_mut().zip(change).for_each(|(predictor, change)| *predictor += share * change);
+            predictor.iter_mut().zip(&change).for_each(|(predictor, change)| *predictor += share * change);
+            if !is_done {
+                continue;
+            }
+
+            // The last step is allowed for to first order, which leaves an error of its square.
+            let (deviance, fixed) =
+                (likelihood.deviance(&predictor), solved.scores.columns(0, rank).into_owned());
+            let mut scores = solved.scores.columns(rank, 1).into_owned();
+            scores.column_mut(0).gemv(-1.0, &fixed, &fixed_step, 1.0);
+            let laplace = deviance + scores.dot(&modes) + factored.log_determinant + dot(&pull, &change);
+            let covariance =
+                space * (space.transpose() * information * space).cholesky()?.inverse() * space.transpose();
+            let projection = Projection { factored, fixed, covariance, scores };
+            let moved = projection.diagonal_sums(
+                &(solved.scores.columns(rank + 1, 1) - &projection.scores),
+                &projection.scores,
+            );
+            let gradient = inverse
+                .precision
+                .iter()
+                .zip(moved)
+                .map(|(precision, moved)| precision + (moved.transpose() + moved) / 2.0)
+                .collect();
+            let slack = size * size * modes.len() as f64
+                + 1e-13 * rows.weights.iter().sum::<f64>()
+                + 1e-12 * laplace.abs();
+            let (trace, precision) = (inverse.precision.clone(), inverse.precision);
+            let evaluation = Evaluation {
+                deviance: laplace,
+                gradient,
+                trace,
+                precision,
+                noise: NOISE,
+                shortfall: size,
+                slack,
+            };
+            return laplace
+                .is_finite()
+                .then_some((evaluation, State { projection, coordinates, predictor, deviance, modes }));
         }
         None
     }
 
     fn average_information(&self, state: &State, directions: &[Direction]) -> DMatrix<f64> {
         state.projection.average_information(directions)
-    }
-
-    fn n_rows(&self) -> usize {
-        self.design.n_rows()
     }
 }

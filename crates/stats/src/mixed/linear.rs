@@ -8,7 +8,7 @@ use yates_table::structure::Partition;
 use super::{
     RandomFit,
     effects::RandomEffects,
-    optimise::{minimise, not_converged},
+    optimise::{FINE, minimise, not_converged},
     reml::Profiled,
 };
 use crate::{
@@ -60,7 +60,7 @@ pub fn fit(frame: &Frame, method: MixedMethod, progress: &dyn Progress) -> Resul
     fit_response(frame, &effects, &response, frame.weights.as_deref(), method, progress)
 }
 
-/// Whether any two of the model's factors and groupings either nest or cross in full, in equal numbers.
+/// Whether any two of the model's factors and groupings nest, or cross in full within what they share, in equal numbers.
 fn is_balanced(frame: &Frame, effects: &RandomEffects) -> Result<bool> {
     let variables = &frame.spec.formula.fixed.variables;
     let is_plain = effects.terms.iter().all(|term| term.layout.effects().is_empty())
@@ -76,7 +76,8 @@ fn is_balanced(frame: &Frame, effects: &RandomEffects) -> Result<bool> {
     let is_even = |partition: &Partition| partition.sizes().windows(2).all(|pair| pair[0] == pair[1]);
     let agree = |a: &Partition, b: &Partition| {
         let both = a.cross(b);
-        is_even(&both) && [a.groups(), b.groups(), a.groups() * b.groups()].contains(&both.groups())
+        is_even(&both)
+            && both.groups() as u64 * a.linked_sets(b) as u64 == a.groups() as u64 * b.groups() as u64
     };
     Ok(is_even(&cells) && all.iter().all(|a| all.iter().all(|b| agree(a, b))))
 }
@@ -130,7 +131,7 @@ pub(super) fn fit_response(
         rows: frame.n_rows(),
         restricted: method != MixedMethod::MaximumLikelihood,
     };
-    let (point, converged) = minimise(&criterion, effects, None, progress)?;
+    let (point, converged) = minimise(&criterion, effects, None, FINE, progress)?;
     if point.state.squares < 1e-11 * criterion.squares {
         return Err(nothing_left());
     }

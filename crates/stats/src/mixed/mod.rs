@@ -6,6 +6,7 @@ mod generalised;
 mod laplace;
 mod linear;
 mod optimise;
+mod ordering;
 mod pattern;
 mod projection;
 mod reml;

@@ -10,8 +10,12 @@ use super::{
 use crate::{Fault, Progress, Result};
 
 const MOST_ITERATIONS: usize = 300;
-/// In local coordinates, so about the relative error left in a variance.
-const TOLERANCE: f64 = 1e-6;
+/// For a fit that is reported. In local coordinates, so about the relative error left in a variance.
+pub const FINE: f64 = 1e-6;
+/// For a fit of which only the deviance is wanted, whose error is the square of this.
+pub const COARSE: f64 = 1e-4;
+/// The furthest that an inner search may stop from its own solution.
+const LOOSEST: f64 = 0.03;
 const LONGEST_STEP: f64 = 50.0;
 
 /// A deviance and its derivatives, with a matrix for each grouping.
@@ -22,25 +26,28 @@ pub struct Evaluation {
     pub precision: Vec<DMatrix<f64>>,
     /// The part of the gradient that does not depend on the response.
     pub trace: Vec<DMatrix<f64>>,
-    /// The relative error of these numbers.
+    /// The relative error that rounding leaves in the gradient.
     pub noise: f64,
+    /// How far an inner search, if there is one, stopped from its solution.
+    pub shortfall: f64,
+    /// The error of the deviance, from both causes.
+    pub slack: f64,
 }
 
 pub trait Criterion {
     /// What else an evaluation finds, such as the fixed effects.
     type State;
 
-    /// `near` is the state at a close point, if there is one.
+    /// `near` is the state at a close point, if there is one. An inner search may stop within `shortfall`.
     fn evaluate(
         &self,
         gammas: &[DMatrix<f64>],
         near: Option<&Self::State>,
+        shortfall: f64,
     ) -> Option<(Evaluation, Self::State)>;
 
     /// A cheap, positive semidefinite approximation of the Hessian.
     fn average_information(&self, state: &Self::State, directions: &[Direction]) -> DMatrix<f64>;
-
-    fn n_rows(&self) -> usize;
 }
 
 pub struct Point<'e, S> {
@@ -70,7 +77,8 @@ impl<'e, S> Point<'e, S> {
 
     /// The derivatives of the gradient and of its trace part, by forward differences.
     pub fn derivatives(&self, criterion: &impl Criterion<State = S>) -> Option<[DMatrix<f64>; 2]> {
-        let (axes, length) = (&self.axes, self.evaluation.noise.sqrt());
+        let Evaluation { noise, shortfall, .. } = self.evaluation;
+        let (axes, length) = (&self.axes, noise.max(shortfall).sqrt());
         let count = axes.parameters.len();
         let mut derivatives = [DMatrix::zeros(count, count), DMatrix::zeros(count, count)];
         for (index, parameter) in axes.parameters.iter().enumerate() {
@@ -78,7 +86,7 @@ impl<'e, S> Point<'e, S> {
             let (a, b) = parameter.variances;
             let step =
                 DVector::from_fn(count, |at, _| if [index, a, b].contains(&at) { length } else { 0.0 });
-            let (moved, _) = criterion.evaluate(&axes.moved(&step), Some(&self.state))?;
+            let (moved, _) = criterion.evaluate(&axes.moved(&step), Some(&self.state), length * length)?;
             let pairs =
                 [(&moved.gradient, &self.evaluation.gradient), (&moved.trace, &self.evaluation.trace)];
             for (derivative, (after, before)) in derivatives.iter_mut().zip(pairs) {
@@ -148,13 +156,15 @@ pub fn minimise<'e, C: Criterion>(
     criterion: &C,
     effects: &'e RandomEffects,
     start: Option<(&[DMatrix<f64>], &C::State)>,
+    tolerance: f64,
     progress: &dyn Progress,
 ) -> Result<(Point<'e, C::State>, bool)> {
     let identities = || {
         effects.pattern.stages.iter().map(|stage| DMatrix::identity(stage.effects, stage.effects)).collect()
     };
     let gammas: Vec<DMatrix<f64>> = start.map_or_else(identities, |(gammas, _)| gammas.to_vec());
-    let first = criterion.evaluate(&gammas, start.map(|(_, state)| state)).ok_or_else(not_converged)?;
+    let first =
+        criterion.evaluate(&gammas, start.map(|(_, state)| state), LOOSEST).ok_or_else(not_converged)?;
     let mut point = Point::new(effects, gammas, first);
     let mut curvature = if start.is_some() { Curvature::Average } else { Curvature::Balanced };
     // Once the cheap steps have cost as much as two exact ones would, exact ones take over.
@@ -163,19 +173,29 @@ pub fn minimise<'e, C: Criterion>(
         progress.check("Estimating the variances", None)?;
         let step = point.newton_step(criterion, curvature).ok_or_else(not_converged)?;
         let gain = -point.axes.slopes(&point.evaluation.gradient).dot(&step);
-        if curvature != Curvature::Balanced && (step.amax() < TOLERANCE || gain.abs() < 1e-14) {
+        let is_settled = point.evaluation.shortfall <= tolerance;
+        if is_settled && curvature != Curvature::Balanced && (step.amax() < tolerance || gain.abs() < 1e-14) {
             return Ok((point, true));
         }
-        let slack = point.evaluation.noise * (point.evaluation.deviance.abs() + criterion.n_rows() as f64);
+        let slack = point.evaluation.slack;
         let accepted = (0..20).find_map(|cuts| {
-            let gammas = point.axes.moved(&(&step * 0.4f64.powi(cuts)));
-            let found = criterion.evaluate(&gammas, Some(&point.state))?;
-            (found.0.deviance <= point.evaluation.deviance + slack)
-                .then(|| (Point::new(effects, gammas, found), cuts))
+            let step = &step * 0.4f64.powi(cuts);
+            // An inner search need be no more exact than the step that it follows.
+            let shortfall = (0.3 * step.amax()).min(gain.abs().sqrt()).clamp(0.3 * tolerance, LOOSEST);
+            let gammas = point.axes.moved(&step);
+            let found = criterion.evaluate(&gammas, Some(&point.state), shortfall)?;
+            let is_better = found.0.deviance <= point.evaluation.deviance + slack;
+            is_better.then(|| (Point::new(effects, gammas, found), cuts))
         });
-        let lost_in_noise = gain < slack && curvature == Curvature::Observed;
+        let lost_in_noise = is_settled && gain < slack && curvature == Curvature::Observed;
         let (next, cuts) = match accepted {
             Some(accepted) => accepted,
+            None if !is_settled => {
+                let exact = criterion
+                    .evaluate(&point.gammas, Some(&point.state), 0.3 * tolerance)
+                    .ok_or_else(not_converged)?;
+                (Point::new(effects, point.gammas, exact), 0)
+            }
             None if curvature == Curvature::Observed => return Ok((point, gain < 1e-6 + slack)),
             None => (point, i32::MAX),
         };

@@ -11,8 +11,8 @@ use super::effects::Grouping;
 use crate::{Fault, Result};
 
 /// A node with more neighbouring columns than this is cheaper in the tail.
-const MOST_NEIGHBOURS: usize = 200;
-const LARGEST_TAIL: usize = 5000;
+pub const MOST_NEIGHBOURS: usize = 256;
+pub const LARGEST_TAIL: usize = 5000;
 
 /// One grouping's columns, level by level.
 pub struct Stage {
@@ -131,8 +131,12 @@ impl Pattern {
         let mut listed_by = vec![usize::MAX; self.size];
         for (index, grouping) in groupings.iter().enumerate() {
             let Stage { start, effects, levels, .. } = self.stages[index];
-            let rows = if index + 1 < groupings.len() { grouping.partition.members() } else { Vec::new() };
-            for level in 0..levels {
+            let members = if index + 1 < groupings.len() {
+                grouping.partition.members()
+            } else {
+                vec![Vec::new(); levels]
+            };
+            for (level, rows) in members.iter().enumerate() {
                 let column = start + level * effects;
                 let mut found = Vec::new();
                 let mut list = |other: usize| {
@@ -142,7 +146,7 @@ impl Pattern {
                     }
                 };
                 for (later, stage) in groupings.iter().zip(&self.stages).skip(index + 1) {
-                    for &row in &rows[level] {
+                    for &row in rows {
                         let first =
                             stage.start + later.partition.codes()[row as usize] as usize * stage.effects;
                         (first..first + stage.effects).for_each(&mut list);
@@ -153,7 +157,7 @@ impl Pattern {
                 }
                 if index > 0
                     && (found.len() > MOST_NEIGHBOURS
-                        || found.len() > 8 && 4 * found.len() > self.size - column)
+                        || found.len() > 8 && 3 * found.len() > self.size - column)
                 {
                     return;
                 }
@@ -173,35 +177,45 @@ impl Pattern {
     }
 
     fn add_targets(&mut self) {
+        let mut targets = Vec::new();
         for stage in 0..self.stages.len() {
             for node in 0..self.stages[stage].nodes.len() {
-                self.stages[stage].nodes[node].targets = self.targets.len();
+                self.stages[stage].nodes[node].targets = targets.len();
                 let neighbours = &self.neighbours[self.stages[stage].nodes[node].neighbours.clone()];
                 for (at, &first) in
                     neighbours.iter().enumerate().take_while(|&(_, &first)| (first as usize) < self.tail)
                 {
+                    // Both lists are sorted, and the line has every column that the node has.
+                    let (line, own_end, later) = self.line_of(first as usize);
+                    let mut passed = 0;
                     for &second in &neighbours[at..] {
-                        let place = self.lines[first as usize] + self.along(first as usize, second as usize);
-                        self.targets.push(place as u32);
+                        let mut along = second as usize;
+                        if along >= own_end {
+                            passed += later[passed..].iter().take_while(|&&other| other < second).count();
+                            along = own_end + passed;
+                        }
+                        targets.push((line + along) as u32);
                     }
                 }
             }
         }
+        self.targets = targets;
     }
 
-    /// What to add to the `first` column's entry in `lines` to reach its product with `second`.
+    /// For a column before the tail: its entry in `lines`, the end of its node's own columns, and the node's neighbours.
+    fn line_of(&self, column: usize) -> (usize, usize, &[u32]) {
+        let stage = &self.stages[self.stages.partition_point(|stage| stage.start <= column) - 1];
+        let node = &stage.nodes[(column - stage.start) / stage.effects];
+        (self.lines[column], node.column + stage.effects, self.neighbours(node))
+    }
+
+    /// What to add to the `first` column's entry in `lines` to reach its product with a column of a later node.
     fn along(&self, first: usize, second: usize) -> usize {
         if first >= self.tail {
             return second;
         }
-        let stage = &self.stages[self.stages.partition_point(|stage| stage.start <= first) - 1];
-        let node = &stage.nodes[(first - stage.start) / stage.effects];
-        let own_end = node.column + stage.effects;
-        if second < own_end {
-            second
-        } else {
-            own_end + self.neighbours(node).partition_point(|&other| (other as usize) < second)
-        }
+        let (_, own_end, later) = self.line_of(first);
+        own_end + later.partition_point(|&other| (other as usize) < second)
     }
 
     /// The later columns that a node has products with.

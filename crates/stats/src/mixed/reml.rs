@@ -116,7 +116,12 @@ impl Profiled<'_> {
 impl<'e> Criterion for Profiled<'e> {
     type State = State<'e>;
 
-    fn evaluate(&self, gammas: &[DMatrix<f64>], _: Option<&State>) -> Option<(Evaluation, State<'e>)> {
+    fn evaluate(
+        &self,
+        gammas: &[DMatrix<f64>],
+        _: Option<&State>,
+        _: f64,
+    ) -> Option<(Evaluation, State<'e>)> {
         let rank = self.rank();
         let factored = Factored::new(&self.effects.pattern, self.products.clone(), gammas)?;
         let solution = factored.solve(self.crossed.clone());
@@ -150,7 +155,9 @@ impl<'e> Criterion for Profiled<'e> {
         let gradient =
             trace.iter().zip(sums).map(|(trace, sum)| trace - sum * (self.df() / squares)).collect();
         let cancellation = (self.squares / squares).max(projection.covariance.diagonal().max());
-        let evaluation = Evaluation { deviance, gradient, precision, trace, noise: 4e-15 * cancellation };
+        let noise = 4e-15 * cancellation;
+        let slack = noise * (deviance.abs() + self.rows as f64);
+        let evaluation = Evaluation { deviance, gradient, precision, trace, noise, shortfall: 0.0, slack };
         deviance.is_finite().then(|| {
             (evaluation, State { projection, coordinates, effects: solution.effects * of_residuals, squares })
         })
@@ -160,9 +167,5 @@ impl<'e> Criterion for Profiled<'e> {
         let scores = self.relative_scores(state, directions);
         (state.projection.average_information(directions) / state.squares - &scores * scores.transpose())
             * self.df()
-    }
-
-    fn n_rows(&self) -> usize {
-        self.rows
     }
 }

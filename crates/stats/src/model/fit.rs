@@ -23,6 +23,8 @@ pub struct Fit {
     pub unbounded: DMatrix<f64>,
     /// The mean of each column that a covariate or an offset is computed from.
     pub column_means: Vec<(String, f64)>,
+    /// Each offset, with its mean.
+    pub offsets: Vec<(Expr, f64)>,
 }
 
 /// Linear functions of the coordinates, one to a column.
@@ -53,7 +55,9 @@ impl Fit {
             }
         }
         let unbounded = DMatrix::zeros(basis.rank(), 0);
-        Ok(Self { layout, basis, coordinates, covariance, df, unbounded, column_means })
+        let with_mean = |offset: &Expr| Ok((offset.clone(), mean(&frame.numbers(offset)?)));
+        let offsets = frame.spec.formula.offsets.iter().map(with_mean).collect::<Result<_>>()?;
+        Ok(Self { layout, basis, coordinates, covariance, df, unbounded, column_means, offsets })
     }
 
     /// The functions that give these rows of the model matrix.

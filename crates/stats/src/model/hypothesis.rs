@@ -24,21 +24,48 @@ pub enum AnovaType {
     MarginalAtMeans,
 }
 
+/// That a term has no effect.
+pub struct Hypothesis {
+    /// The functions of the coordinates that are then zero.
+    pub functions: DMatrix<f64>,
+    /// Orthonormal directions that are left out on both sides of a comparison of fits: those of the
+    /// terms that a type I or II test comes before.
+    ignored: DMatrix<f64>,
+}
+
+impl Hypothesis {
+    fn in_full_model(functions: DMatrix<f64>) -> Self {
+        Self { ignored: DMatrix::zeros(functions.nrows(), 0), functions }
+    }
+
+    /// Orthonormal columns that span the model without the term.
+    pub fn without_term(&self) -> DMatrix<f64> {
+        let both: Vec<DVector<f64>> =
+            self.ignored.column_iter().chain(self.functions.column_iter()).map(Into::into).collect();
+        Span::of(&from_columns(self.functions.nrows(), &both)).complement(self.functions.nrows())
+    }
+
+    /// The same for the model with the term, unless that is the full one.
+    pub fn with_term(&self) -> Option<DMatrix<f64>> {
+        (!self.ignored.is_empty()).then(|| Span::of(&self.ignored).complement(self.ignored.nrows()))
+    }
+}
+
 impl Fit {
     /// Wald tests of every term.
     pub fn anova(&self, kind: AnovaType) -> Result<Vec<TermTest>> {
-        self.test_terms(kind, |_, functions| Ok(self.wald_test(functions)))
+        self.test_terms(kind, |hypothesis| Ok(self.wald_test(&hypothesis.functions)))
     }
 
-    /// Gives `test` each term and the functions of the coordinates that are zero if it has no effect.
+    /// Gives `test` the hypothesis of each term that has one.
     pub fn test_terms(
         &self,
         kind: AnovaType,
-        mut test: impl FnMut(&CodedTerm, &DMatrix<f64>) -> Result<Test>,
+        mut test: impl FnMut(&Hypothesis) -> Result<Test>,
     ) -> Result<Vec<TermTest>> {
         let row = |term: &CodedTerm| {
-            let functions = self.hypothesis(term, kind)?;
-            let test = if functions.is_empty() { Test::MISSING } else { test(term, &functions)? };
+            let hypothesis = self.hypothesis(term, kind)?;
+            let test = if hypothesis.functions.is_empty() { Test::MISSING } else { test(&hypothesis)? };
             let at_zero =
                 if kind == AnovaType::Marginal { self.interacting_covariates(term) } else { Vec::new() };
             Ok(TermTest { term: term.label.clone(), test, at_zero })
@@ -59,29 +86,36 @@ impl Fit {
         covariates.map(|(_, predictor)| predictor.expr.label()).collect()
     }
 
-    fn hypothesis(&self, term: &CodedTerm, kind: AnovaType) -> Result<DMatrix<f64>> {
+    fn hypothesis(&self, term: &CodedTerm, kind: AnovaType) -> Result<Hypothesis> {
         let terms = &self.layout.terms;
         let is_contained = terms.iter().any(|other| other.contains(term));
         let full_rank = self.basis.rank() == self.layout.n_columns();
         Ok(match kind {
             AnovaType::Sequential => self.added_after(term, |other| other.columns.start < term.columns.start),
-            AnovaType::Marginal | AnovaType::MarginalAtMeans if is_contained => self.marginal(term, kind)?,
+            AnovaType::Marginal | AnovaType::MarginalAtMeans if is_contained => {
+                Hypothesis::in_full_model(self.marginal(term, kind)?)
+            }
             _ if full_rank && !is_contained => {
                 let own = |row: usize, column: usize| f64::from(row == term.columns.start + column);
-                self.basis.functions(&DMatrix::from_fn(self.layout.n_columns(), term.columns.len(), own))
+                Hypothesis::in_full_model(self.basis.functions(&DMatrix::from_fn(
+                    self.layout.n_columns(),
+                    term.columns.len(),
+                    own,
+                )))
             }
             _ => self.added_after(term, |other| other.columns != term.columns && !other.contains(term)),
         })
     }
 
     /// What `term` adds to the span of the terms that come `first`.
-    fn added_after(&self, term: &CodedTerm, first: impl Fn(&CodedTerm) -> bool) -> DMatrix<f64> {
+    fn added_after(&self, term: &CodedTerm, first: impl Fn(&CodedTerm) -> bool) -> Hypothesis {
         let mut r = self.basis.r.clone();
         // Taking out the intercept exactly keeps a covariate with a large mean from seeming aliased.
+        let mut span = Span::default();
         if self.layout.has_intercept() && self.basis.kept[0] == 0 {
+            span.add(r.column(0).into(), 0.0);
             r.row_mut(0).fill(0.0);
         }
-        let mut span = Span::default();
         let mut add = |column: usize| span.add(r.column(column).into(), 1e-7);
         self.layout
             .terms
@@ -92,7 +126,10 @@ impl Fit {
         // Scaled so that each is a coefficient plus multiples of later ones, the basis that lmerTest uses.
         let new: Vec<DVector<f64>> =
             term.columns.clone().filter_map(add).map(|new| &new / new.norm_squared()).collect();
-        from_columns(self.basis.rank(), &new)
+        Hypothesis {
+            functions: from_columns(self.basis.rank(), &new),
+            ignored: span.complement(self.basis.rank()),
+        }
     }
 
     /// The term's differences and slopes, averaged over the other factors.

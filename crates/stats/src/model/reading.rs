@@ -74,18 +74,20 @@ impl Model {
         }
     }
 
-    /// The expected value at each place, on the model's scale, with any offset included.
+    /// The expected value at each place, on the model's scale, with any offset at its mean unless given.
     pub fn means(&self, places: &[Place], confidence: f64) -> Result<Vec<Estimate>> {
         let rows = places.iter().map(|place| self.fit.row_at(place)).collect::<Result<Vec<_>>>()?;
         let mut means = self.fit.estimates(&self.fit.functions(&rows), confidence);
-        for offset in &self.spec.formula.offsets {
+        for (offset, average) in &self.fit.offsets {
             for (mean, place) in means.iter_mut().zip(places) {
-                let multiplier = mean.half_width() / mean.std_error;
+                let is_given =
+                    place.values.iter().any(|(column, _)| offset.columns().contains(&column.as_str()));
+                let shift = if is_given { self.fit.value_at(offset, place)? } else { *average };
                 *mean = Estimate::with_multiplier(
-                    mean.estimate + self.fit.value_at(offset, place)?,
+                    mean.estimate + shift,
                     mean.std_error,
                     mean.df,
-                    multiplier,
+                    mean.half_width() / mean.std_error,
                 );
             }
         }

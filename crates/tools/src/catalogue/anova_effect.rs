@@ -106,8 +106,13 @@ impl Tool for AnovaEffect {
                 "If the rows of a level are copies of one measurement, the levels need real replicates.",
             ));
         }
-        let usage = Usage { subset: &subset, outcomes: &[response.name()], predictors: &[(column, false)] };
-        independence::warn(call, &usage, &[column.name()])?;
+        let usage = Usage {
+            subset: &subset,
+            outcomes: &[response.name()],
+            predictors: &[(column, false)],
+            allowed: &[],
+        };
+        independence::warn(call, &usage)?;
         warn_of_spread(call, &anova, self.confidence.0);
         let estimate = |value: f64, weight: f64| {
             Estimate::new(

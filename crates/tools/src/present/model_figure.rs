@@ -58,6 +58,9 @@ pub fn of(fitted: &Fitted, confidence: f64) -> Result<Option<Figure>> {
     }
 }
 
+/// A colour's index, where the model is read for it, and its rows.
+type Series = (Option<usize>, Place, Vec<u32>);
+
 struct Drawing<'a> {
     model: &'a Model,
     frame: Frame<'a>,
@@ -77,12 +80,7 @@ impl Drawing<'_> {
             .collect())
     }
 
-    /// Each colour's index, where the model is read for it, and its rows.
-    fn series(
-        &self,
-        figure: &mut Figure,
-        colour: Option<&Predictor>,
-    ) -> Result<Vec<(Option<usize>, Place, Vec<u32>)>> {
+    fn series(&self, figure: &mut Figure, colour: Option<&Predictor>) -> Result<Vec<Series>> {
         let Some(column) = colour.map(column_of) else {
             return Ok(vec![(None, Place::default(), (0..self.response.len() as u32).collect())]);
         };

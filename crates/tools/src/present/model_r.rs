@@ -58,10 +58,37 @@ pub fn fit(model: &Model) -> String {
         Method::Mixed(MixedMethod::Strata) => by_strata(model),
         Method::Mixed(method) => {
             let reml = if *method == MixedMethod::MaximumLikelihood { ", REML = FALSE" } else { "" };
+            let formula = model.spec.formula.code_with_slope_units(&slope_units(model));
             format!("fit <- lmerTest::lmer({formula}, {data}{reml},\n  control = {TIGHT_LMER})\n")
         }
         Method::Generalised(method) => generalised(method.family, model.random.is_some(), &formula, &data),
     }
+}
+
+/// lme4's search fails on a random slope in very small or large units, so R is given it in others.
+fn slope_units(model: &Model) -> Vec<(String, f64)> {
+    let mut units = Vec::new();
+    for term in model
+        .random
+        .iter()
+        .flat_map(|random| &random.terms)
+        .filter(|term| !term.singular && model.family().is_none())
+    {
+        for slope in term.layout.effects() {
+            let power = (model.dispersion / term.covariance[(slope.columns.start, slope.columns.start)])
+                .log10()
+                / 2.0;
+            let predictor = &term.layout.predictors[slope.parts[0].predictor];
+            if slope.parts.len() == 1
+                && !predictor.is_factor()
+                && matches!(predictor.expr, Expr::Column(_))
+                && power.abs() > 3.0
+            {
+                units.push((slope.label.clone(), 10f64.powf(power.round())));
+            }
+        }
+    }
+    units
 }
 
 fn by_strata(model: &Model) -> String {
@@ -207,7 +234,7 @@ pub fn report(fields: &ModelFields) -> String {
          (b <- transform(b, statistic = estimate / se, p = 2 * pt(-abs(estimate / se), df), low = estimate - half, high = estimate + half))\n",
         0.5 + fields.confidence / 2.0
     );
-    if !fields.anova.is_empty() {
+    if fields.anova.iter().any(|row| row.test.exists()) {
         code += &tests(model, fields.anova_type);
     }
     if model.random.is_some() {
@@ -216,6 +243,12 @@ pub fn report(fields: &ModelFields) -> String {
         } else {
             "(v <- as.data.frame(lme4::VarCorr(fit)))\n"
         };
+    }
+    for (name, unit) in slope_units(model) {
+        code += &format!(
+            "v$vcov[grepl({}, v$var1, fixed = TRUE) & is.na(v$var2)] / {unit}^2 # in the column's own units\n",
+            r::string(&name)
+        );
     }
     code
 }

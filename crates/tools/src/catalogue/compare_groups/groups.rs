@@ -2,16 +2,14 @@
 
 use serde_json::json;
 use yates_protocol::{Category, ToolCall};
-use yates_stats::{
-    descriptive::require_ordinary_size,
-    model::{referenced_factor, require_levels, require_rows, require_variation},
-};
+use yates_stats::model::{referenced_factor, require_levels, require_rows, require_variation};
 use yates_table::{Column, Factor, Subset, r, structure::Partition};
 
 use super::{CompareGroups, Method};
 use crate::{
     arguments::require_distinct,
     error::{Error, Result},
+    independence::{self, Usage},
     tool::Call,
 };
 
@@ -40,11 +38,20 @@ impl Groups {
         }
         let numbers = subset.numbers(response)?;
         require_variation(&numbers, response.name())?;
-        require_ordinary_size(&numbers, response.name())?;
         let factor = referenced_factor(&subset, column, &tool.reference.pairs())?;
         call.account(&subset);
         call.summarises(response);
         call.names_levels(column, &factor);
+        let pairs: Vec<Vec<String>> = pairing.iter().map(|pairing| vec![pairing.name().into()]).collect();
+        independence::warn(
+            call,
+            &Usage {
+                subset: &subset,
+                outcomes: &[response.name()],
+                predictors: &[(column, false)],
+                allowed: &pairs,
+            },
+        )?;
 
         let mut values = factor.split(&numbers);
         if let Some(pairs) = pairing.map(|pairing| subset.factor(pairing)) {

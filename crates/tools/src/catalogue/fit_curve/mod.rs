@@ -12,7 +12,6 @@ use serde::Deserialize;
 use yates_protocol::{Category, ToolError, format};
 use yates_stats::{
     curve::{Findings, Member, Rows, Spec, Study, Term},
-    descriptive::require_ordinary_size,
     model::{referenced_factor, require_rows, require_variation},
 };
 use yates_table::{Factor, Subset, structure::Partition};
@@ -20,6 +19,7 @@ use yates_table::{Factor, Subset, structure::Partition};
 use crate::{
     arguments::{ColumnName, Confidence, NumberColumn, References, require_distinct},
     error::{Error, Result},
+    independence::{self, Usage},
     registry::Group,
     tool::{Call, Tool},
 };
@@ -85,7 +85,6 @@ impl Tool for FitCurve {
             (subset.numbers(response)?.into_owned(), self.doses(&subset.numbers(dose)?, &spec, call)?);
         require_rows(&subset, spec.n_free() + 1)?;
         require_variation(&y, response.name())?;
-        require_ordinary_size(&y, response.name())?;
         let groups = by.map(|by| referenced_factor(&subset, by, &self.reference.pairs())).transpose()?;
         let replicates = replicate.map(|replicate| subset.factor(replicate));
 
@@ -103,6 +102,20 @@ impl Tool for FitCurve {
         call.account(&subset);
         call.summarises(response);
         call.summarises(dose);
+        if replicate.is_none() {
+            let predictors: Vec<_> = by.map(|by| (by, false)).into_iter().chain([(dose, true)]).collect();
+            let usage = Usage {
+                subset: &subset,
+                outcomes: &[response.name()],
+                predictors: &predictors,
+                allowed: &[],
+            };
+            let mut better = call.resolved.clone();
+            independence::warn_with(call, &usage, |groups| {
+                better.arguments["replicate"] = groups[0].as_str().into();
+                Some(better)
+            })?;
+        }
         by.iter().zip(&groups).for_each(|(by, groups)| call.names_levels(by, groups));
         let levels =
             |factor: Option<&Factor>| factor.map_or_else(Vec::new, |factor| factor.levels().to_vec());
@@ -192,7 +205,6 @@ impl FitCurve {
                 false => Error::invalid(diagnosis, "Leave out those rows, or measure from the true zero."),
             });
         }
-        require_ordinary_size(&doses, name)?;
         Ok(doses)
     }
 

@@ -9,7 +9,6 @@ use serde::{Deserialize, Serialize};
 use yates_protocol::Category;
 use yates_stats::{
     Coefficient, Interval, TermTest, Test,
-    descriptive::require_ordinary_size,
     model::{Frame, ModelSpec, require_levels},
     survival::{Cox, Survival, Timeline},
 };
@@ -20,6 +19,7 @@ use crate::{
     dataset::Dataset,
     error::{Error, Result},
     fitting::require_factor_references,
+    independence::{self, Usage},
     registry::Group,
     tool::{Call, Tool},
 };
@@ -125,6 +125,17 @@ impl Tool for FitSurvival {
         let (event_level, events) = event::read(event, &frame.subset, self.event_level.as_deref(), call)?;
         let factors = declare(&frame, &predictors, call)?;
         call.summarises(time);
+        let predicting: Vec<_> = predictors
+            .iter()
+            .map(|&column| (column, !spec.as_factors.iter().any(|name| name == column.name())))
+            .collect();
+        let usage = Usage {
+            subset: &frame.subset,
+            outcomes: &[time.name(), event.name()],
+            predictors: &predicting,
+            allowed: &[],
+        };
+        independence::warn_with(call, &usage, |_| None)?;
 
         let (timeline, confidence) = (Timeline::new(&times, &events), self.confidence.0);
         let groups = match &self.factor {
@@ -202,7 +213,7 @@ fn require_times(times: &[f64], name: &str) -> Result<()> {
             "Give the time from each row's start to its event or last follow-up.",
         ));
     }
-    Ok(require_ordinary_size(times, name)?)
+    Ok(())
 }
 
 /// Accounts for the rows and the predictors, and returns those that are factors with their levels.
@@ -217,7 +228,6 @@ fn declare(frame: &Frame, predictors: &[&Column], call: &mut Call) -> Result<Vec
             call.names_levels(column, &factor);
             factors.push((column.name().into(), factor.levels().to_vec()));
         } else {
-            require_ordinary_size(&frame.subset.numbers(column)?, column.name())?;
             call.summarises(column);
         }
     }

@@ -9,7 +9,6 @@ use yates_protocol::Category;
 use yates_stats::{
     Estimate, Fault,
     association::{Counts, pearson, spearman},
-    descriptive::require_ordinary_size,
     model::{referenced_factor, require_levels, require_rows, require_variation},
 };
 use yates_table::{Column, Role, Subset, Values};
@@ -18,6 +17,7 @@ use crate::{
     arguments::{ColumnName, Confidence, References, require_distinct},
     dataset::Dataset,
     error::{Error, Result},
+    independence::{self, Usage},
     registry::Group,
     tool::{Call, Tool},
 };
@@ -101,6 +101,16 @@ impl Tool for TestAssociation {
             true => self.correlate(columns, &subset, call)?,
             false => self.tabulate(columns, &subset, call)?,
         };
+        let usage = Usage {
+            subset: &subset,
+            outcomes: &[columns[1].name()],
+            predictors: &[(columns[0], is_correlation)],
+            allowed: &[],
+        };
+        match is_correlation || subset.partition(columns[1]).groups() == 2 {
+            true => independence::warn(call, &usage)?,
+            false => independence::warn_with(call, &usage, |_| None)?,
+        }
         let effect_size_name = match method {
             Method::Pearson => "Pearson's r",
             Method::Spearman => "Spearman's rho",
@@ -129,7 +139,6 @@ impl TestAssociation {
         let (x, y) = (subset.numbers(columns[0])?, subset.numbers(columns[1])?);
         for (values, column) in [&x, &y].into_iter().zip(columns) {
             require_variation(values, column.name())?;
-            require_ordinary_size(values, column.name())?;
             call.summarises(column);
         }
         let method = self.method.unwrap_or(Method::Pearson);
