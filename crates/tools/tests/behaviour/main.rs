@@ -1,11 +1,15 @@
 //! The tools as their callers see them, beyond the reference cases.
 
+mod analyze;
 mod awkward_columns;
 mod contract;
 mod curves;
 mod groups;
+mod invariance;
+mod models;
 mod numbers;
 mod privacy;
+mod robustness;
 mod survival;
 
 use serde_json::Value;
@@ -27,4 +31,19 @@ fn call(csv: &str, tool: &str, arguments: Value) -> Value {
 fn warning<'a>(result: &'a Value, code: &str) -> &'a Value {
     let warnings = result["warnings"].as_array().unwrap_or_else(|| panic!("not a result: {result}"));
     warnings.iter().find(|warning| warning["code"] == code).unwrap_or(&Value::Null)
+}
+
+/// Runs the `suggested_call` of a warning or a remediation.
+fn follow(csv: &str, advice: &Value) -> Value {
+    let suggested = &advice["suggested_call"];
+    call(
+        csv,
+        suggested["tool"].as_str().unwrap_or_else(|| panic!("no call in {advice}")),
+        suggested["arguments"].clone(),
+    )
+}
+
+fn reference_table(name: &str) -> String {
+    std::fs::read_to_string(format!("{}/../../tests/reference/data/{name}.csv", env!("CARGO_MANIFEST_DIR")))
+        .unwrap()
 }

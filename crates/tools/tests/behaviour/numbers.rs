@@ -6,7 +6,14 @@ use serde_json::Value;
 #[track_caller]
 pub fn assert_fields(row: &Value, tolerance: f64, expected: &[(&str, f64)]) {
     for &(field, want) in expected {
-        let got = row[field].as_f64().unwrap_or_else(|| panic!("no {field} in {row}"));
-        assert!((got - want).abs() <= tolerance * want.abs(), "{field}: got {got}, want {want}");
+        assert_near(&row[field], want, tolerance);
     }
+}
+
+#[track_caller]
+pub fn assert_near(got: &Value, want: f64, tolerance: f64) {
+    assert!(
+        got.as_f64().is_some_and(|got| (got - want).abs() <= tolerance * want.abs()),
+        "got {got}, want {want}"
+    );
 }

@@ -1,0 +1,181 @@
+//! Any call on any table gives a result that can be shown, or an error with its fix. Never a panic.
+
+use rand::{Rng, SeedableRng, seq::IndexedRandom};
+use rand_chacha::ChaCha8Rng;
+use serde_json::{Value, json};
+use yates_protocol::{ToolCall, View};
+use yates_tools::{Detail, Unwatched, specs};
+
+use crate::workspace;
+
+const LABELS: [&str; 4] = ["arm", "batch", "id", "odd name"];
+const NUMBERS: [&str; 6] = ["y", "x", "count", "died", "flat", "wild"];
+
+/// A small table with ties, gaps, constants and extremes.
+fn awkward_table(random: &mut ChaCha8Rng) -> String {
+    let (rows, arms, batches) = (
+        *[2, 3, 4, 6, 12, 24, 40].choose(random).unwrap(),
+        random.random_range(1..4),
+        random.random_range(1..7),
+    );
+    let gaps = *[0.0, 0.0, 0.1].choose(random).unwrap();
+    let mut csv = format!("{},{}\n", LABELS.join(","), NUMBERS.join(","));
+    for row in 0..rows {
+        let labels = [
+            format!("a{}", row % arms),
+            format!("b{}", random.random_range(0..batches)),
+            format!("s{row}"),
+            format!("o{}", row / 2),
+        ];
+        let wild = *[0.0, -1.0, 1e-300, 1e300, -1e150, 1e-9, 3.0].choose(random).unwrap();
+        let numbers = [
+            random.random_range(0.0..9.0),
+            f64::from(row % 5),
+            f64::from(random.random_range(0..3) * (row % arms)),
+            f64::from(random.random_range(0..2)),
+            1.0,
+            wild,
+        ];
+        let cells = labels.into_iter().chain(numbers.map(|number| format!("{number:?}")));
+        csv += &(cells
+            .map(|cell| if random.random_bool(gaps) { String::new() } else { cell })
+            .collect::<Vec<_>>()
+            .join(",")
+            + "\n");
+    }
+    csv
+}
+
+fn formula(random: &mut ChaCha8Rng) -> String {
+    let response = ["y", "y", "count", "died", "wild", "log(y)", "flat", "arm", "cbind(died, count)"]
+        .choose(random)
+        .unwrap();
+    let terms = [
+        "arm",
+        "arm",
+        "x",
+        "arm * x",
+        "arm * batch",
+        "0",
+        "1",
+        "flat",
+        "wild",
+        "id",
+        "factor(x)",
+        "I(x^2)",
+        "offset(x)",
+        "`odd name`",
+        "arm:batch",
+    ];
+    let groups = [
+        "",
+        "",
+        "",
+        " + (1 | batch)",
+        " + (1 | batch)",
+        " + (x | batch)",
+        " + (1 | arm/batch)",
+        " + (1 | batch) + (1 | `odd name`)",
+        " + (arm || batch)",
+    ];
+    let count = random.random_range(1..3);
+    format!(
+        "{response} ~ {}{}",
+        terms.choose_multiple(random, count).copied().collect::<Vec<_>>().join(" + "),
+        groups.choose(random).unwrap()
+    )
+}
+
+/// Mostly what the schema asks for, and now and then any JSON at all.
+fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value {
+    if random.random_bool(0.01) {
+        return [
+            json!(null),
+            json!(-1e308),
+            json!("{\""),
+            json!([[], {}]),
+            json!({"a": {"b": []}}),
+            json!(true),
+            json!("\u{0}é~("),
+        ]
+        .choose(random)
+        .unwrap()
+        .clone();
+    }
+    match (schema["type"].as_str().unwrap(), schema["x-control"].as_str()) {
+        ("object", _) => {
+            let is_required = |name: &str| {
+                schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)))
+            };
+            let mut fields = serde_json::Map::new();
+            for (name, property) in schema["properties"].as_object().unwrap() {
+                if is_required(name)
+                    || random.random_bool(if property["x-advanced"] == true && name != "formula" {
+                        0.12
+                    } else {
+                        0.5
+                    })
+                {
+                    fields.insert(name.clone(), argument(property, models, random));
+                }
+            }
+            fields.into()
+        }
+        ("array", _) => {
+            (0..random.random_range(1..3)).map(|_| argument(&schema["items"], models, random)).collect()
+        }
+        _ if schema["enum"].is_array() => schema["enum"].as_array().unwrap().choose(random).unwrap().clone(),
+        (_, Some("number_column")) => json!(NUMBERS.choose(random)),
+        (_, Some("column")) => json!([&LABELS[..], &LABELS[..2], &NUMBERS].concat().choose(random)),
+        (_, Some("formula")) => formula(random).into(),
+        (_, Some("model")) => json!(models.choose(random)),
+        (_, Some("table")) => json!("d1"),
+        ("string", _) => json!(["a0", "a1", "1", "top", "b0", "x > 1", "y / x"].choose(random)),
+        ("boolean", _) => random.random_bool(0.5).into(),
+        _ => json!([0.0, 0.9, 0.95, 1.0, 2.0, 3.0, 50.0].choose(random)),
+    }
+}
+
+#[test]
+fn every_tool_survives_awkward_tables_and_arguments() {
+    let tables = std::env::var("YATES_TEST_TABLES").map_or(60, |count| count.parse().unwrap());
+    let (mut successes, mut faults) = (vec![0; specs().len()], Vec::new());
+    for seed in 0..tables {
+        let mut random = ChaCha8Rng::seed_from_u64(seed);
+        let csv = awkward_table(&mut random);
+        let (mut workspace, mut models) = (workspace(&csv), Vec::new());
+        for (index, spec) in (0..8).flat_map(|_| specs().iter().enumerate()) {
+            let mut call = ToolCall::new(&spec.name, argument(&spec.parameters, &models, &mut random));
+            if spec.parameters["properties"].get("data_id").is_some() && call.arguments.is_object() {
+                call.arguments["data_id"] = json!("d1");
+            }
+            let attempt = std::panic::AssertUnwindSafe(|| {
+                workspace
+                    .run(&call, None, &Unwatched)
+                    .map(|outcome| (outcome.view(), outcome.json(Detail::Standard)))
+            });
+            let fault = match std::panic::catch_unwind(attempt) {
+                Err(_) => Some("a panic".into()),
+                Ok(Err(error)) => {
+                    (error.error.is_empty() || error.remediation.fix.is_empty()).then(|| error.to_string())
+                }
+                Ok(Ok((view, _))) => {
+                    successes[index] += 1;
+                    models.extend(view.holds_model.then(|| view.result_id.clone()));
+                    // A number that is not finite would cross to the page as null, and fail to be read there.
+                    let sent = serde_json::to_string(&view).unwrap();
+                    let is_sound = serde_json::from_str::<View>(&sent).is_ok()
+                        && !sent.contains("NaN")
+                        && !sent.contains(" inf ");
+                    (!is_sound).then(|| format!("{:?}", view.interpretation))
+                }
+            };
+            faults
+                .extend(fault.map(|fault| format!("seed {seed}, {} {}: {fault}", call.tool, call.arguments)));
+        }
+    }
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
+    for (spec, count) in specs().iter().zip(successes) {
+        assert!(count > 0, "no call of {} got past its checks", spec.name);
+    }
+}
