@@ -100,3 +100,12 @@ need_browser_tests() {
     npm ci --prefix tests/browser
   fi
 }
+
+# Takes the names of R packages.
+need_r() {
+  local missing=() package
+  for package in "$@"; do
+    Rscript -e "find.package('$package')" &>/dev/null || missing+=("r-cran-${package,,}")
+  done
+  ((${#missing[@]} == 0)) || system_install r-base-core "${missing[@]}"
+}

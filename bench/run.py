@@ -1,0 +1,121 @@
+"""Times Yates and its peers on the same tables in one run, and checks that their answers agree.
+
+    run.py FOLDER [WORKLOAD...]
+
+SEED in the environment picks other tables. Every program gets one thread, and its best time counts.
+"""
+
+import json
+import math
+import os
+import subprocess
+import sys
+import time
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"], "1"))
+
+import glmm
+import lme_python
+import numpy as np
+import pandas as pd
+import polars as pl
+import tables
+from scipy.optimize import curve_fit
+
+# A peer's name, its best time in milliseconds, and one number of its answer.
+Timing = tuple[str, float, float]
+
+
+@dataclass
+class Workload:
+    name: str
+    table: str
+    tool: str | None
+    arguments: dict[str, str]
+
+
+def model(name: str, table: str, formula: str, tool: str = "fit_mixed_model", **more: str) -> Workload:
+    return Workload(name, table, tool, {"formula": formula, **more})
+
+
+WORKLOADS = [
+    model("lmm_small", "assay_small", "y ~ formulation + dose + (1 | batch)"),
+    model("lmm_1m", "assay_1m", "y ~ formulation + dose + (1 | batch)"),
+    model("lmm_slopes", "slopes", "y ~ day + (1 + day | subject)"),
+    model("lmm_crossed", "insteval", "y ~ service + (1 | s) + (1 | d) + (1 | dept)"),
+    model("glmm", "binary", "y ~ arm + x + (1 | site)", "fit_glm", family="binomial"),
+    model("ols", "wide", "y ~ " + " + ".join(f"x{index}" for index in range(1, 21)), "fit_linear_model"),
+    Workload("curves", "curves", "fit_curve", {"response": "y", "x": "conc", "by": "compound", "model": "four_pl"}),
+    Workload("load_1m", "assay_1m", None, {}),
+]
+
+
+def timed(name: str, job: Callable[[], Any], answer: Callable[[Any], float]) -> Timing:
+    times: list[float] = []
+    while len(times) < 3 or len(times) < 200 and sum(times) < 3:
+        start = time.perf_counter()
+        result = job()
+        times.append(time.perf_counter() - start)
+    return name, 1000 * min(times), float(answer(result))
+
+
+def logistic(log_x: np.ndarray, bottom: float, top: float, log_ec50: float, hill: float) -> np.ndarray:
+    return bottom + (top - bottom) / (1 + np.exp(hill * (log_ec50 - log_x)))
+
+
+def peers(workload: Workload, path: Path) -> Iterator[Timing]:
+    """The answer is the last coefficient, the first curve's EC50, or the number of rows."""
+    if workload.tool is None:
+        yield timed("polars", lambda: pl.read_csv(path), len)
+        return
+    table = pd.read_csv(path, dtype=dict.fromkeys(["batch", "formulation", "subject", "site", "arm", "s", "d", "dept"], "category"))
+    if workload.tool == "fit_curve":
+        groups = [(np.log(rows.conc.to_numpy()), rows.y.to_numpy()) for _, rows in table.groupby("compound")]
+        yield timed("SciPy", lambda: [curve_fit(logistic, x, y, [y.min(), y.max(), x.mean(), 1]) for x, y in groups], lambda fits: np.exp(fits[0][0][2]))
+        return
+    formula = workload.arguments["formula"]
+    yield timed("glmm", lambda: glmm.fit(table, formula, workload.arguments.get("family", "gaussian")), lambda fit: fit.beta[-1])
+    if workload.tool == "fit_linear_model":
+        script = "d <- read.csv(commandArgs(TRUE)); cat(min(replicate(5, system.time(s <<- summary(lm(y ~ ., d)))[3])) * 1000, tail(coef(s)[, 1], 1))"
+        milliseconds, answer = map(float, subprocess.check_output(["Rscript", "-e", script, path]).split())
+        yield "R lm", milliseconds, answer
+    elif workload.tool == "fit_mixed_model" and workload.name != "lmm_crossed":
+        frame = pl.read_csv(path)
+        yield timed("lme-rs", lambda: lme_python.lmer(formula, data=frame, reml=True), lambda fit: fit.coefficients[-1])
+
+
+def yates(workload: Workload, path: Path) -> Timing:
+    call = [workload.tool, json.dumps(workload.arguments)] if workload.tool else []
+    measured = json.loads(subprocess.check_output(["node", Path(__file__).with_name("yates.mjs"), path, *call]))
+    result = measured["result"]
+    if "parameters" in result:
+        answer = next(row["estimate"] for row in result["parameters"] if row["term"] == "ec50")
+    else:
+        answer = result["coefficients"][-1]["estimate"] if workload.tool else result["n_rows"]
+    return "Yates", measured["milliseconds"], answer
+
+
+def main() -> int:
+    warnings.simplefilter("ignore")
+    folder, names, agreed = Path(sys.argv[1]), sys.argv[2:], True
+    folder.mkdir(parents=True, exist_ok=True)
+    print("| Workload | Yates, ms | Fastest peer | Its ms | Times as fast |\n| --- | --: | --- | --: | --: |")
+    for workload in (workload for workload in WORKLOADS if not names or workload.name in names):
+        path = tables.write(workload.table, folder, int(os.environ.get("SEED", "1")))
+        (_, ours, answer), others = yates(workload, path), list(peers(workload, path))
+        peer, theirs, _ = min(others, key=lambda timing: timing[1])
+        print(f"| `{workload.name}` | {ours:.4g} | {peer} | {theirs:.4g} | {theirs / ours:.1f} |", flush=True)
+        for name, _, other in others:
+            if not math.isclose(answer, other, rel_tol=2e-3):
+                agreed = False
+                print(f"{workload.name}: Yates gives {answer} and {name} {other}", file=sys.stderr)
+    return 0 if agreed else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())
