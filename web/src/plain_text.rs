@@ -1,13 +1,13 @@
 //! Text on its way to and from the clipboard.
 
-use yates_protocol::{Block, Cell, Rows, TableView, View, format};
+use yates_protocol::{Block, Cell, Rows, TableView, View, spreadsheet};
 
 /// A result's words, then its tables with tabs between the cells, as spreadsheets take them.
 pub fn result(view: &View) -> String {
     let mut parts = vec![view.title.clone(), view.interpretation.summary.clone()];
     parts.extend(view.interpretation.facts.iter().cloned());
     parts.extend(view.warnings.iter().map(|warning| format!("Warning: {}", warning.message)));
-    parts.extend(view.rows.iter().map(rows_used));
+    parts.extend(view.rows.iter().map(Rows::to_string));
     let words = parts.iter().map(|part| inert(part)).collect::<Vec<_>>().join("\n");
     let tables = view.blocks.iter().filter_map(|block| match block {
         Block::Table(shown) => Some(table(shown)),
@@ -28,15 +28,8 @@ fn table(table: &TableView) -> String {
 /// Text that stays in one cell of a spreadsheet, and is not taken for a formula.
 fn inert(text: &str) -> String {
     let text = text.replace(['\t', '\n', '\r'], " ");
-    let is_formula = text.trim_start().starts_with(['=', '+', '-', '@', '"']) && text.parse::<f64>().is_err();
-    if is_formula { format!("'{text}") } else { text }
-}
-
-pub fn rows_used(rows: &Rows) -> String {
-    let used = format!("{} of {} used", format::count(rows.used), format::counted(rows.total, "row"));
-    let dropped =
-        rows.dropped.iter().map(|it| format!("{} left out: {}", format::count(it.count), it.reason));
-    [used].into_iter().chain(dropped).collect::<Vec<_>>().join("; ")
+    // An opening quote would swallow the cells that follow.
+    if text.starts_with('"') { format!("'{text}") } else { spreadsheet::inert(&text) }
 }
 
 /// Whether pasted text is cells copied from a spreadsheet, and so data and not a question.

@@ -38,6 +38,8 @@ async fn fake_tool(call: &ToolCall) -> Result<View, ToolError> {
             rows: None,
             blocks: vec![Block::Table(TableView::new("Rows", &["id"], [vec![Cell::text("PRIVATE")]]))],
             r_code: None,
+            methods: Vec::new(),
+            new_table: None,
             holds_model: false,
             exposure: Exposure::Aggregate,
         }),

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use yates_protocol::{Category, ImportOptions, ToolError};
+use yates_protocol::{Category, ImportOptions, TableSummary, ToolError};
 use yates_tools::Workspace;
 
 #[derive(clap::Args)]
@@ -28,13 +28,8 @@ impl Files {
     pub fn load(&self) -> Result<Workspace, ToolError> {
         let mut workspace = Workspace::new();
         for (index, path) in self.data.iter().enumerate() {
-            let (mut bytes, mut options) = (read(path)?, self.options(index)?);
-            let sheet = options.sheet.take();
-            if yates_excel::is_workbook(&bytes) {
-                let sheet = yates_excel::read_sheet(&bytes, sheet.as_deref())?;
-                (bytes, options.sheet) = (sheet.text.into_bytes(), Some(sheet.name));
-            }
-            for note in workspace.load_with(&bytes, &path.to_string_lossy(), None, &options)?.notes {
+            let name = path.to_string_lossy();
+            for note in load(&mut workspace, &read(path)?, &name, None, self.options(index)?)?.notes {
                 eprintln!("{}: {note}", path.display());
             }
         }
@@ -60,11 +55,36 @@ impl Files {
     }
 }
 
+/// Loads text, or the sheet of a workbook.
+pub fn load(
+    workspace: &mut Workspace,
+    bytes: &[u8],
+    name: &str,
+    id: Option<&str>,
+    options: ImportOptions,
+) -> Result<TableSummary, ToolError> {
+    if !yates_excel::is_workbook(bytes) {
+        return workspace.load_with(bytes, name, id, &ImportOptions { sheet: None, ..options });
+    }
+    let sheet = yates_excel::read_sheet(bytes, options.sheet.as_deref())?;
+    workspace.load_with(
+        sheet.text.as_bytes(),
+        name,
+        id,
+        &ImportOptions { sheet: Some(sheet.name), ..options },
+    )
+}
+
+pub fn unreadable(path: &Path, problem: &std::io::Error) -> ToolError {
+    ToolError::new(
+        Category::BadFile,
+        format!("{} cannot be read: {problem}.", path.display()),
+        "Check the path.",
+    )
+}
+
 fn read(path: &Path) -> Result<Vec<u8>, ToolError> {
-    let unreadable = |problem| {
-        let cause = format!("{} cannot be read: {problem}.", path.display());
-        ToolError::new(Category::BadFile, cause, "Check the path given to --data.")
-    };
+    let unreadable = |problem| unreadable(path, &problem);
     yates_tools::check_file_size(fs::metadata(path).map_err(unreadable)?.len())?;
     fs::read(path).map_err(unreadable)
 }

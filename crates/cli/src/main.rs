@@ -1,6 +1,7 @@
 //! The `yates` command: the page's tools, with JSON in and out.
 
 mod files;
+mod replay;
 
 use std::{
     io::{self, Write},
@@ -37,6 +38,8 @@ enum Command {
     },
     /// Run the steps on standard input, a JSON list of {"tool", "arguments"}, in one workspace.
     Run,
+    /// Run a saved project again, and report any difference from its saved results. Exits with 1 if there is one.
+    Replay { file: std::path::PathBuf },
     /// List the tools, each with the schema of its arguments.
     Tools,
 }
@@ -44,13 +47,16 @@ enum Command {
 fn main() -> ExitCode {
     let output = execute(Options::parse()).unwrap_or_else(|error| json!(error));
     let is_error = |result: &Value| result.get("error").is_some();
-    let failed = is_error(&output) || output.as_array().is_some_and(|results| results.iter().any(is_error));
+    let failed = is_error(&output)
+        || output["same"] == false
+        || output.as_array().is_some_and(|results| results.iter().any(is_error));
     let written = writeln!(io::BufWriter::new(io::stdout()), "{output:#}");
     if failed || written.is_err() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 fn execute(Options { command, files }: Options) -> Result<Value, ToolError> {
     match command {
+        Command::Replay { file } => replay::replay(&file),
         Command::Tools => Ok(json!(yates_tools::specs())),
         Command::Call { tool, args } => {
             let arguments = serde_json::from_str(&args)

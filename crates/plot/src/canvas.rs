@@ -69,7 +69,7 @@ impl Canvas {
 }
 
 /// XML has no way to write most control characters, so they become spaces.
-fn escape(text: &str) -> String {
+pub fn escape(text: &str) -> String {
     let legal = text.replace(|c: char| c.is_control() || matches!(c, '\u{fffe}' | '\u{ffff}'), " ");
     html_escape::encode_quoted_attribute(&legal).into_owned()
 }

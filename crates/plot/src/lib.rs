@@ -1,4 +1,4 @@
-//! Draws a [`Figure`] as SVG.
+//! Draws a [`Figure`] as SVG, and a project as an HTML report.
 //!
 //! Ink is `currentColor` and there is no background, so one drawing serves light and dark themes.
 //! Only presentation attributes are used, which a strict Content-Security-Policy allows.
@@ -8,6 +8,7 @@ mod frame;
 mod legend;
 mod marks;
 mod palette;
+pub mod report;
 mod ruler;
 mod spread;
 #[cfg(test)]

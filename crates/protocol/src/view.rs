@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Figure, ToolCall, format};
+use crate::{Figure, TableSummary, ToolCall, format};
 
 /// Whether something can be sent to a model under the default policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -25,6 +25,12 @@ pub struct View {
     pub rows: Option<Rows>,
     pub blocks: Vec<Block>,
     pub r_code: Option<String>,
+    /// For a paper's methods section.
+    #[serde(default)]
+    pub methods: Vec<MethodNote>,
+    /// The table that the call derived, if it did.
+    #[serde(default)]
+    pub new_table: Option<TableSummary>,
     /// Whether tools such as `marginal_means` can read this result.
     pub holds_model: bool,
     /// Of the result as a whole, its words included.
@@ -37,6 +43,13 @@ pub struct Interpretation {
     pub facts: Vec<String>,
     pub warnings: Vec<String>,
     pub next_steps: Vec<String>,
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct MethodNote {
+    /// A sentence with no full stop.
+    pub text: String,
+    pub references: Vec<String>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -64,6 +77,15 @@ pub struct Rows {
     pub total: usize,
     pub used: usize,
     pub dropped: Vec<Dropped>,
+}
+
+impl std::fmt::Display for Rows {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} of {} used", format::count(self.used), format::counted(self.total, "row"))?;
+        self.dropped
+            .iter()
+            .try_for_each(|it| write!(f, "; {} left out: {}", format::count(it.count), it.reason))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -150,6 +172,17 @@ impl Cell {
 
     pub fn p_value(value: impl Into<Option<f64>>) -> Self {
         Self::finite(value.into(), Self::PValue)
+    }
+
+    /// The value with nothing rounded away.
+    pub fn exact(&self) -> String {
+        match *self {
+            Self::Number(value) | Self::Measured(value, _) | Self::Df(value) | Self::PValue(value) => {
+                serde_json::json!(value).to_string()
+            }
+            Self::Count(count) => count.to_string(),
+            Self::Empty | Self::Text(_) => self.to_string(),
+        }
     }
 
     /// JSON has no NaN or infinity, so neither may enter a view.

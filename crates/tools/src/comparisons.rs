@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Cell, TableView};
+use yates_protocol::{Cell, MethodNote, TableView};
 use yates_stats::{
     Estimate, Interval, Progress,
     means::{self, Adjustment, Comparisons, Family, Request},
@@ -11,7 +11,7 @@ use yates_stats::{
 
 use crate::{
     error::Result,
-    present::{r_code, tables, words},
+    present::{methods, r_code, tables, words},
 };
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -232,6 +232,28 @@ impl Answer {
 
     pub fn adjustment_note(&self) -> Option<&'static str> {
         self.families.iter().any(|family| family.pairs.len() > 1).then(|| self.question.adjust.details().2)
+    }
+
+    pub fn method(&self) -> MethodNote {
+        let (how, reference) = match self.question.adjust {
+            Adjust::Tukey => ("Tukey's method", methods::BRETZ),
+            Adjust::Dunnett => ("Dunnett's method", methods::BRETZ),
+            Adjust::Holm => ("Holm's method", methods::BRETZ),
+            Adjust::Bonferroni => ("Bonferroni's method", methods::BRETZ),
+            Adjust::Fdr => ("the false discovery rate", methods::BENJAMINI_HOCHBERG),
+            Adjust::None => ("", ""),
+        };
+        let text = format!(
+            "Levels of {} were compared by their estimated marginal means",
+            self.question.factors.join(", ")
+        );
+        match self.adjustment_note().filter(|_| self.question.adjust != Adjust::None) {
+            Some(_) => methods::method(
+                format!("{text}, allowing for the number of comparisons by {how}"),
+                &[reference],
+            ),
+            None => methods::method(text, &[]),
+        }
     }
 
     /// The comparisons and then the means, on the response's scale.

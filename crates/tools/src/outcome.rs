@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
 use yates_protocol::{
-    Block, Exposure, Interpretation, Outgoing, Policy, Rows, ToolCall, ToolSpec, View, Warning, for_model,
+    Block, Exposure, Interpretation, MethodNote, Outgoing, Policy, Rows, ToolCall, ToolSpec, View, Warning,
+    for_model,
 };
 
 use crate::{
@@ -31,6 +32,7 @@ pub trait AnyReport: Send + Sync {
     fn interpret(&self) -> Result<Reading>;
     fn blocks(&self) -> Result<Vec<Block>>;
     fn r_code(&self) -> Option<String>;
+    fn methods(&self) -> Vec<MethodNote>;
     fn model(&self) -> Option<&Arc<Fitted>>;
 }
 
@@ -49,6 +51,10 @@ impl<T: Report> AnyReport for T {
 
     fn r_code(&self) -> Option<String> {
         Report::r_code(self)
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        Report::methods(self)
     }
 
     fn model(&self) -> Option<&Arc<Fitted>> {
@@ -108,6 +114,7 @@ impl Outcome {
             }
         }
         view.r_code = self.r_code();
+        view.methods = self.report.methods();
         view
     }
 
@@ -123,6 +130,8 @@ impl Outcome {
             rows: self.rows.clone(),
             blocks: Vec::new(),
             r_code: None,
+            methods: Vec::new(),
+            new_table: None,
             holds_model: self.model().is_some(),
             exposure: self.exposure,
         }

@@ -38,13 +38,29 @@ type Run = fn(Value, &mut Call) -> Result<Box<dyn AnyReport>>;
 pub struct Entry {
     pub name: &'static str,
     pub spec: LazyLock<ToolSpec>,
-    pub run: Run,
+    /// `None` in a build that leaves the tool to a larger one.
+    pub run: Option<Run>,
 }
 
 impl Entry {
+    /// A tool that every build has.
     pub const fn of<T: Tool>() -> Self {
-        Self { name: T::NAME, spec: LazyLock::new(spec::<T>), run: run::<T> }
+        Self { name: T::NAME, spec: LazyLock::new(spec::<T>), run: Some(run::<T>) }
     }
+
+    /// A tool that the page's first worker only lists. Without the feature `all-tools`, its code is not linked.
+    pub const fn on_demand<T: Tool>() -> Self {
+        Self {
+            name: T::NAME,
+            spec: LazyLock::new(spec::<T>),
+            run: if cfg!(feature = "all-tools") { Some(run::<T>) } else { None },
+        }
+    }
+}
+
+/// Whether this build can run the tool, or else knows that no build can.
+pub fn can_run(tool: &str) -> bool {
+    catalogue::TOOLS.iter().all(|entry| entry.name != tool || entry.run.is_some())
 }
 
 fn run<T: Tool>(arguments: Value, call: &mut Call) -> Result<Box<dyn AnyReport>> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use yates_protocol::{Block, Dropped, Exposure, Rows, ToolCall, Warning};
+use yates_protocol::{Block, Dropped, Exposure, MethodNote, Rows, ToolCall, Warning};
 use yates_stats::{Progress, formula::Formula};
 use yates_table::{Column, Factor, Subset};
 
@@ -36,6 +36,11 @@ pub trait Report: Serialize + Send + Sync + 'static {
 
     /// R code that gives the same numbers, once the file has been read into `d`.
     fn r_code(&self) -> Option<String>;
+
+    /// What a paper should say of how the result was reached.
+    fn methods(&self) -> Vec<MethodNote> {
+        Vec::new()
+    }
 
     /// The model that later tools can read through this result's handle.
     fn model(&self) -> Option<&Arc<Fitted>> {

@@ -96,6 +96,13 @@ impl Workspace {
         progress: &dyn Progress,
     ) -> Result<Arc<Outcome>, ToolError> {
         let entry = registry::find(call)?;
+        let run = entry.run.ok_or_else(|| {
+            ToolError::new(
+                Category::UnknownTool,
+                format!("This build of Yates leaves out {}.", entry.name),
+                "Use one with the feature all-tools.",
+            )
+        })?;
         let spec: &'static ToolSpec = &entry.spec;
         let mut given = ToolCall::new(entry.name, arguments_object(call.arguments.clone())?.into());
         take_detail(&mut given.arguments)?;
@@ -118,8 +125,8 @@ impl Workspace {
             warnings: Vec::new(),
             exposure: Exposure::Aggregate,
         };
-        let outcome = (entry.run)(own_arguments, &mut context)
-            .and_then(|report| Outcome::new(id, spec, context, report));
+        let outcome =
+            run(own_arguments, &mut context).and_then(|report| Outcome::new(id, spec, context, report));
         let outcome = Arc::new(outcome.map_err(|error| error.of(&resolved))?);
         self.results.retain(|known| known.result_id() != outcome.result_id());
         self.results.push(outcome.clone());

@@ -66,7 +66,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
                 {tables}
                 <div class="actions">{offers}</div>
                 <footer>
-                    <span class="grows muted">{view.rows.as_ref().map(plain_text::rows_used)}</span>
+                    <span class="grows muted">{view.rows.as_ref().map(ToString::to_string)}</span>
                     {edit_button(session, "quiet", record.call.clone())}
                     {copy}
                     {code_button}

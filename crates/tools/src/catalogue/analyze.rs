@@ -3,7 +3,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use yates_protocol::{Block, Category, ToolCall, format};
+use yates_protocol::{Block, Category, MethodNote, ToolCall, format};
 use yates_stats::{
     Coefficient,
     mixed::VarianceComponent,
@@ -18,7 +18,7 @@ use crate::{
     error::{Error, Result},
     fitted::Fitted,
     fitting::{ModelFields, require_factor_references},
-    present::{model_r, model_view, model_words, r_code, words},
+    present::{methods, model_r, model_view, model_words, r_code, words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -351,6 +351,17 @@ impl Report for Output {
             model_view::blocks(&self.model, self.answers.iter().flat_map(Answer::tables).collect())?;
         blocks.extend((!self.checks.is_empty()).then(|| Block::Table(diagnosis::table(&self.checks))));
         Ok(blocks)
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let units = self.replication.iter().filter(|replication| !replication.unit.is_empty());
+        let units = units.map(|it| {
+            methods::method(
+                format!("The experimental unit for {} was each {}", it.factor, it.unit.join(" by ")),
+                &[],
+            )
+        });
+        units.chain(methods::of_model(&self.model)).chain(self.answers.iter().map(Answer::method)).collect()
     }
 
     fn r_code(&self) -> Option<String> {

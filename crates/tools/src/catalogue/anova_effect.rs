@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Block, Category, Cell, TableView, format};
+use yates_protocol::{Block, Category, Cell, MethodNote, TableView, format};
 use yates_stats::{
     Estimate, Test,
     anova::OneWay,
@@ -15,7 +15,7 @@ use crate::{
     dataset::Dataset,
     error::{Error, Result},
     independence::{self, Usage},
-    present::{figures, r_code, tables, words},
+    present::{figures, methods, r_code, tables, words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -251,6 +251,14 @@ impl Report for Output {
             .into_iter()
             .chain([means, differences, tests].map(Block::Table))
             .collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let text = format!(
+            "The means of {} by {} were compared by one-way analysis of variance, classical and Welch's",
+            self.response, self.factor
+        );
+        vec![methods::method(text, &[methods::WELCH])]
     }
 
     fn r_code(&self) -> Option<String> {

@@ -3,7 +3,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yates_protocol::{
-    Block, Cell, Figure, TableView,
+    Block, Cell, Figure, MethodNote, TableView,
     figure::{Axis, Mark, PointStyle},
     format,
 };
@@ -15,7 +15,7 @@ use crate::{
     error::Result,
     fitted::Fitted,
     independence,
-    present::{figures::add_points, model_r, r_code},
+    present::{figures::add_points, methods, model_r, r_code},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -166,6 +166,10 @@ impl Report for Output {
         let tables =
             [diagnosis::table(&self.checks), inflation].into_iter().filter(|table| !table.rows.is_empty());
         Ok(figures.into_iter().map(Block::Figure).chain(tables.map(Block::Table)).collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        vec![methods::method("The model's assumptions were checked by tests and plots of its residuals", &[])]
     }
 
     fn r_code(&self) -> Option<String> {

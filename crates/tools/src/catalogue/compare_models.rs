@@ -3,7 +3,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yates_protocol::{
-    Block, Cell, Figure, TableView,
+    Block, Cell, Figure, MethodNote, TableView,
     figure::{Axis, Mark},
     format,
 };
@@ -17,7 +17,7 @@ use crate::{
     arguments::ModelId,
     error::{Error, Result},
     fitted::Fitted,
-    present::{model_r, tables, words},
+    present::{methods, model_r, tables, words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -256,6 +256,11 @@ impl Report for Output {
         figure.add(None, Mark::HorizontalRule(2.0));
         let has_aic = self.models.iter().all(|candidate| candidate.aic.is_finite());
         Ok(has_aic.then_some(Block::Figure(figure)).into_iter().chain([Block::Table(table)]).collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let test = if self.method == "f" { "F tests" } else { "likelihood-ratio tests" };
+        vec![methods::method(format!("Nested models were compared by {test}"), &[])]
     }
 
     fn r_code(&self) -> Option<String> {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Block, Cell, TableView, format};
+use yates_protocol::{Block, Cell, MethodNote, TableView, format};
 use yates_stats::{
     Interval,
     checks::Residuals,
@@ -17,7 +17,7 @@ use crate::{
     error::Result,
     fitted::Fitted,
     fitting::{ModelFields, require_factor_references},
-    present::{model_r, model_view, model_words, tables, words},
+    present::{methods, model_r, model_view, model_words, tables, words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -147,6 +147,10 @@ impl Report for Output {
             TableView::new(title, &["Term", "Ratio", &words::interval_name(self.model.confidence)], lines)
                 .aggregate();
         model_view::blocks(&self.model, [ratios].into_iter().filter(|table| !table.rows.is_empty()).collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        methods::of_model(&self.model)
     }
 
     fn r_code(&self) -> Option<String> {

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Block, Category};
+use yates_protocol::{Block, Category, MethodNote};
 use yates_stats::{
     mixed::{self, Correlation, MixedMethod, VarianceComponent},
     model::{Frame, ModelSpec},
@@ -14,7 +14,7 @@ use crate::{
     error::{Error, Result},
     fitted::Fitted,
     fitting::{ModelFields, require_factor_references},
-    present::{model_r, model_view, model_words},
+    present::{methods, model_r, model_view, model_words},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -198,6 +198,10 @@ impl Report for Output {
 
     fn blocks(&self) -> Result<Vec<Block>> {
         model_view::blocks(&self.model, Vec::new())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        methods::of_model(&self.model)
     }
 
     fn r_code(&self) -> Option<String> {

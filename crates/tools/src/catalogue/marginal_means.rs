@@ -3,7 +3,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yates_protocol::{
-    Block, Category, Figure, ToolCall,
+    Block, Category, Figure, MethodNote, ToolCall,
     figure::{Axis, Mark},
     format,
 };
@@ -290,6 +290,10 @@ impl Report for Output {
             .into_iter()
             .chain(self.answer.tables().into_iter().map(Block::Table))
             .collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        vec![self.answer.method()]
     }
 
     fn r_code(&self) -> Option<String> {

@@ -1,6 +1,7 @@
 //! The sentences, tables, figures and R code that several tools share.
 
 pub mod figures;
+pub mod methods;
 pub mod model_figure;
 pub mod model_r;
 pub mod model_view;

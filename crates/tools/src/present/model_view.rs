@@ -37,7 +37,7 @@ pub fn blocks(fields: &ModelFields, leading: Vec<TableView>) -> Result<Vec<Block
     Ok(figure.map(Block::Figure).into_iter().chain(shown.into_iter().map(Block::Table)).collect())
 }
 
-fn estimation(model: &Model) -> String {
+pub fn estimation(model: &Model) -> String {
     match &model.method {
         Method::Linear(method) => match &method.errors {
             Errors::Iid => "by least squares".into(),
@@ -55,7 +55,7 @@ fn estimation(model: &Model) -> String {
                 (false, true) => "Laplace's approximation",
                 (false, false) => "maximum likelihood",
             };
-            format!("{}, by {how}", family_title(method.family))
+            format!("with the {} family, by {how}", family_title(method.family))
         }
     }
 }
@@ -71,7 +71,7 @@ fn family_title(family: Family) -> &'static str {
     }
 }
 
-fn tests(model: &Model) -> String {
+pub fn tests(model: &Model) -> String {
     match &model.method {
         Method::Linear(method) if method.errors == Errors::Welch => "F tests with Welch's degrees of freedom",
         Method::Mixed(MixedMethod::KenwardRoger) => "F tests with Kenward-Roger degrees of freedom",

@@ -83,6 +83,14 @@ pub fn tests<'a>(title: &str, name: &str, rows: impl IntoIterator<Item = (String
     .aggregate()
 }
 
+pub fn numeral(kind: AnovaType) -> &'static str {
+    match kind {
+        AnovaType::Sequential => "I",
+        AnovaType::Hierarchical => "II",
+        AnovaType::Marginal | AnovaType::MarginalAtMeans => "III",
+    }
+}
+
 /// `method` completes the footnote "Type III ...".
 pub fn anova(rows: &[TermTest], kind: AnovaType, method: &str) -> TableView {
     let label = |row: &TermTest| match row.at_zero.as_slice() {
@@ -91,11 +99,7 @@ pub fn anova(rows: &[TermTest], kind: AnovaType, method: &str) -> TableView {
             format!("{} (at {})", row.term, format::list(covariates.iter().map(|name| format!("{name} = 0"))))
         }
     };
-    let numeral = match kind {
-        AnovaType::Sequential => "I",
-        AnovaType::Hierarchical => "II",
-        AnovaType::Marginal | AnovaType::MarginalAtMeans => "III",
-    };
+    let numeral = numeral(kind);
     tests("Tests of terms", "Term", rows.iter().map(|row| (label(row), &row.test)))
         .note(format!("Type {numeral} {method}."))
 }

@@ -1,12 +1,12 @@
 //! The comparison in words, a figure and tables.
 
-use yates_protocol::{Block, Cell, Figure, TableView, figure::Mark, format};
+use yates_protocol::{Block, Cell, Figure, MethodNote, TableView, figure::Mark, format};
 use yates_stats::{Estimate, Interval, compare, model::Scale};
 
 use super::{Level, Output};
 use crate::{
     error::Result,
-    present::{figures, tables, words},
+    present::{figures, methods, tables, words},
     tool::{Reading, Report},
 };
 
@@ -67,6 +67,17 @@ impl Report for Output {
         }
         let shown = [self.test_table(), levels].map(Block::Table);
         Ok(self.figure().map(Block::Figure).into_iter().chain(shown).collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let pairs = self.paired_by.as_ref().map_or_else(String::new, |name| format!(", paired by {name}"));
+        let text = format!(
+            "Levels of {} were compared in {} ({}{pairs})",
+            self.factor,
+            self.response,
+            self.method.title()
+        );
+        vec![methods::method(text, if self.method.uses_ranks() { &[methods::HOLLANDER_WOLFE] } else { &[] })]
     }
 
     fn r_code(&self) -> Option<String> {

@@ -1,6 +1,6 @@
 //! The curves in words and tables.
 
-use yates_protocol::{Block, Cell, TableView, format};
+use yates_protocol::{Block, Cell, MethodNote, TableView, format};
 use yates_stats::{
     Estimate,
     curve::{Flaw, Term},
@@ -10,7 +10,7 @@ use yates_stats::{
 use super::output::{Comparison, Curve, Output, Parameter};
 use crate::{
     error::Result,
-    present::{tables, words},
+    present::{methods, tables, words},
     tool::{Reading, Report},
 };
 
@@ -73,6 +73,19 @@ impl Report for Output {
             [self.parameter_table(), self.comparison_table(), self.fit_table(), self.replicate_table()];
         let shown = shown.into_iter().filter(|table| !table.rows.is_empty()).map(Block::Table);
         Ok([Block::Figure(super::figure::of(self))].into_iter().chain(shown).collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let intervals = self.replicate.as_ref().map_or_else(String::new, |name| {
+            format!(" for each {name}, with intervals from the spread between those fits")
+        });
+        let text = format!(
+            "The curve {} was fitted to {} against {} by least squares{intervals}",
+            self.model.equation(),
+            self.response,
+            self.x
+        );
+        vec![methods::method(text, &[methods::BATES_WATTS])]
     }
 
     fn r_code(&self) -> Option<String> {

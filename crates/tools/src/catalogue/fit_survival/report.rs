@@ -1,7 +1,7 @@
 //! The survival analysis in words, a figure, tables and R.
 
 use yates_protocol::{
-    Block, Cell, Figure, TableView,
+    Block, Cell, Figure, MethodNote, TableView,
     figure::{Axis, Mark, PointStyle},
     format,
 };
@@ -11,7 +11,7 @@ use yates_table::r;
 use super::{Median, Output};
 use crate::{
     error::Result,
-    present::{figures, r_code, tables, words},
+    present::{figures, methods, r_code, tables, words},
     tool::{Reading, Report},
 };
 
@@ -124,6 +124,19 @@ impl Report for Output {
             .into_iter()
             .chain(shown.map(TableView::aggregate).map(Block::Table))
             .collect())
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let compared = if self.log_rank.is_some() { " and compared by the log-rank test" } else { "" };
+        let curves = methods::method(
+            format!("Survival curves were estimated by Kaplan and Meier's method{compared}"),
+            &[],
+        );
+        let cox = methods::method(
+            "Hazard ratios are from Cox's model with Efron's handling of ties",
+            &[methods::THERNEAU_GRAMBSCH],
+        );
+        [curves].into_iter().chain((!self.coefficients.is_empty()).then_some(cox)).collect()
     }
 
     fn r_code(&self) -> Option<String> {

@@ -1,7 +1,7 @@
 //! The association in words, a figure, tables and R.
 
 use yates_protocol::{
-    Block, Cell, Figure, TableView,
+    Block, Cell, Figure, MethodNote, TableView,
     figure::{Axis, Mark, PointStyle},
     format,
 };
@@ -11,7 +11,7 @@ use yates_table::Subset;
 use super::{CrossTable, Method, Output};
 use crate::{
     error::Result,
-    present::{figures, r_code, tables, words},
+    present::{figures, methods, r_code, tables, words},
     tool::{Reading, Report},
 };
 
@@ -59,6 +59,19 @@ impl Report for Output {
                 .push(Block::Table(TableView::new(format!("Rows by {}", self.y), &heads, lines).aggregate()));
         }
         Ok(blocks)
+    }
+
+    fn methods(&self) -> Vec<MethodNote> {
+        let (test, references): (&str, &[&str]) = match self.method {
+            Method::Pearson => ("Pearson's correlation", &[]),
+            Method::Spearman => ("Spearman's rank correlation", &[methods::HOLLANDER_WOLFE]),
+            Method::ChiSquare => ("Pearson's chi-square test", &[methods::AGRESTI]),
+            Method::Fisher => ("Fisher's exact test", &[methods::AGRESTI]),
+        };
+        vec![methods::method(
+            format!("The association of {} and {} was assessed by {test}", self.x, self.y),
+            references,
+        )]
     }
 
     fn r_code(&self) -> Option<String> {
