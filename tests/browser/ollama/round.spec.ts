@@ -34,7 +34,8 @@ test("a real Ollama calls a tool and replies to its result", async ({ app, page 
   await app.connect(ollama, { model: "smol:latest" });
   await app.ask("Does the formulation change the assay signal?");
 
-  await expect(app.card("r1")).toContainText("24.78", patiently);
+  await expect(app.card("r1").or(page.getByRole("alert")).first()).toBeVisible(patiently);
+  await expect(app.card("r1")).toContainText("24.78");
   expect((await followUp).status()).toBe(200);
   await expect(page.locator(".entry:has(#r1) ~ .entry .answer").first()).toContainText(/\w/, patiently);
 });
