@@ -49,7 +49,9 @@ impl Draft {
 
     pub fn field(self, field: &Field, parent: &str) -> AnyView {
         let place = format!("{parent}/{}", field.name);
-        let help = view! { <small id=format!("{place}:help")>{prose(&field.help)}</small> };
+        // What a schema says of handles is for a model, which has no picker.
+        let is_handle = matches!(field.kind, Kind::Picked(Control::Table | Control::Model));
+        let help = view! { <small id=format!("{place}:help") hidden=is_handle>{prose(&field.help)}</small> };
         let input = self.input(field, &field.kind, place.clone());
         let label = field.label.clone();
         match field.kind {
