@@ -17,6 +17,10 @@ impl Canvas {
         self.0 += "</g>";
     }
 
+    pub fn append(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+
     pub fn stroked(&mut self, colour: &str, width: f64, draw: impl FnOnce(&mut Self)) {
         self.group(&format!(r#"fill="none" stroke="{colour}" stroke-width="{width}""#), draw);
     }

@@ -94,7 +94,7 @@ impl<'a> Frame<'a> {
         let [x, y] = &rulers;
         let series = figure.series.len() as f64;
 
-        let y_room = if y.categories().is_some() { (0.3 * room).max(80.0) } else { f64::INFINITY };
+        let y_room = if y.categories().is_some() { (0.36 * room).max(80.0) } else { f64::INFINITY };
         let mut y_labels = Labels::new(&y.ticks(7), y_room, 0.0);
         let plot_height = match y.categories() {
             Some(names) => (names.len() as f64 * (y_labels.tallest().max(12.0 * series) + 12.0)).max(110.0),

@@ -4,7 +4,7 @@ use yates_protocol::Figure;
 use yates_protocol::figure::Mark;
 
 use crate::canvas::{Canvas, Point};
-use crate::{palette, text};
+use crate::{marks, palette, text};
 
 const KEY_WIDTH: f64 = 26.0;
 const GAP: f64 = 14.0;
@@ -18,6 +18,8 @@ struct Entry {
     corner: Point,
     lines: Vec<String>,
     has_line: bool,
+    has_marker: bool,
+    has_bars: bool,
 }
 
 impl Legend {
@@ -31,9 +33,16 @@ impl Legend {
                 corner = [0.0, height];
             }
             height = f64::max(height, corner[1] + text::height(lines.len().max(1)) + 4.0);
-            let mut layers = figure.layers.iter().filter(|layer| layer.series == Some(series));
-            let has_line = layers.any(|layer| matches!(layer.mark, Mark::Line(_) | Mark::Steps(_)));
-            entries.push(Entry { corner, lines, has_line });
+            let has = |is_kind: fn(&Mark) -> bool| {
+                figure.layers.iter().any(|layer| layer.series == Some(series) && is_kind(&layer.mark))
+            };
+            entries.push(Entry {
+                corner,
+                lines,
+                has_line: has(|mark| matches!(mark, Mark::Line(_) | Mark::Steps(_))),
+                has_marker: !has(|mark| matches!(mark, Mark::Steps(_) | Mark::Bars(_))),
+                has_bars: has(|mark| matches!(mark, Mark::Bars(_))),
+            });
             corner[0] += width + GAP;
         }
         Self { entries, height }
@@ -43,13 +52,19 @@ impl Legend {
         for (series, entry) in self.entries.iter().enumerate() {
             let x = left + entry.corner[0];
             let y = top + entry.corner[1] + text::height(entry.lines.len().max(1)) / 2.0;
-            let colour = palette::colour(series);
             if entry.has_line {
-                crate::marks::curve(canvas, series, &[[x, y], [x + 20.0, y]]);
+                marks::curve(canvas, series, &[[x, y], [x + 20.0, y]]);
             }
-            canvas.group(&format!(r#"fill="{colour}""#), |canvas| {
-                palette::marker(canvas, series, [x + if entry.has_line { 10.0 } else { 15.0 }, y], 4.0);
-            });
+            if entry.has_bars {
+                let corners = [[9.0, -5.0], [20.0, -5.0], [20.0, 5.0], [9.0, 5.0]];
+                let swatch = corners.map(|[right, down]| [x + right, y + down]);
+                canvas.group(&marks::bar_paint(series), |canvas| canvas.polygon(&swatch));
+            }
+            if entry.has_marker {
+                canvas.group(&format!(r#"fill="{}""#, palette::colour(series)), |canvas| {
+                    palette::marker(canvas, series, [x + if entry.has_line { 10.0 } else { 15.0 }, y], 4.0);
+                });
+            }
             canvas.text([x + KEY_WIDTH, y], "start", 0.0, &entry.lines);
         }
     }

@@ -4,6 +4,7 @@
 //! Only presentation attributes are used, which a strict Content-Security-Policy allows.
 
 mod canvas;
+pub mod export;
 mod frame;
 mod legend;
 mod marks;
@@ -24,9 +25,14 @@ use crate::frame::Frame;
 /// The figure laid out for a space `width` pixels wide. Its title and caption are left to the
 /// surrounding document, as in a journal.
 pub fn svg(figure: &Figure, width: f64) -> String {
+    let (canvas, [width, height]) = draw(figure, width);
+    canvas.finish(width, height, &figure.title)
+}
+
+fn draw(figure: &Figure, width: f64) -> (Canvas, [f64; 2]) {
     let mut canvas = Canvas::default();
     let frame = Frame::new(figure, width);
     frame.draw(&mut canvas);
     marks::draw(figure, &frame, &mut canvas);
-    canvas.finish(frame.width, frame.height, &figure.title)
+    (canvas, [frame.width, frame.height])
 }

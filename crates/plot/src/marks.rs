@@ -20,6 +20,7 @@ pub fn draw(figure: &Figure, frame: &Frame<'_>, canvas: &mut Canvas) {
             Mark::Points { points, style } => pen.points(canvas, points, *style),
             Mark::Intervals(intervals) => pen.intervals(canvas, intervals, over_data),
             Mark::Line(points) => pen.line(canvas, points),
+            Mark::Guide(points) => pen.guide(canvas, points),
             Mark::Steps(points) => {
                 let steps = points.windows(2).flat_map(|pair| [[pair[1][0], pair[0][1]], pair[1]]);
                 pen.line(canvas, &points.first().copied().into_iter().chain(steps).collect::<Vec<_>>());
@@ -40,6 +41,10 @@ pub fn curve(canvas: &mut Canvas, series: usize, points: &[Point]) {
     });
 }
 
+pub fn bar_paint(series: usize) -> String {
+    format!(r#"fill="{0}" fill-opacity="0.6" stroke="{0}""#, palette::colour(series))
+}
+
 /// Draws one layer.
 struct Pen<'a> {
     frame: &'a Frame<'a>,
@@ -50,6 +55,8 @@ struct Pen<'a> {
     /// If the marks stand on categories, the pixels that the series has in each, and their shift.
     slot: Option<f64>,
     dodge: f64,
+    /// Points that guides join must stay at their ends.
+    spreads: bool,
 }
 
 impl<'a> Pen<'a> {
@@ -60,7 +67,8 @@ impl<'a> Pen<'a> {
         let (place, count) = series.map_or((0, 1), |series| (series, figure.series.len().max(series + 1)));
         let slot = band.map(|band| FILLED * band / count as f64);
         let dodge = slot.map_or(0.0, |slot| slot * (place as f64 - (count - 1) as f64 / 2.0));
-        Self { frame, series, along, across, slot, dodge }
+        let spreads = !figure.layers.iter().any(|layer| matches!(layer.mark, Mark::Guide(_)));
+        Self { frame, series, along, across, slot, dodge, spreads }
     }
 
     fn index(&self) -> usize {
@@ -93,9 +101,10 @@ impl<'a> Pen<'a> {
         let mut pixels: Vec<Point> =
             points.iter().filter(|&&it| self.shows(it)).map(|&it| self.pixel(it)).collect();
         let (radius, opacity, outline) = match style {
-            PointStyle::Faint => (2.0, 0.3, "none"),
+            PointStyle::Faint => (2.0, 0.38, "none"),
             PointStyle::Plain if points.len() > 300 => (2.0, 0.45, "none"),
             PointStyle::Plain => (3.2, 0.75, "none"),
+            PointStyle::Bold if points.len() > 40 => (3.0, 0.95, INK),
             PointStyle::Bold => (4.2, 0.95, INK),
             PointStyle::Tick => {
                 return canvas.stroked(self.colour(), 1.5, |canvas| {
@@ -103,12 +112,12 @@ impl<'a> Pen<'a> {
                 });
             }
         };
-        if let Some(slot) = self.slot {
+        if let Some(slot) = self.slot.filter(|_| self.spreads) {
             let (along, across) = (self.along, self.across);
             pixels.sort_by(|a, b| a[along].total_cmp(&b[along]).then(a[across].total_cmp(&b[across])));
             for category in pixels.chunk_by_mut(|a, b| a[along] == b[along]) {
                 let places: Vec<f64> = category.iter().map(|pixel| pixel[across]).collect();
-                let offsets = spread::offsets(&places, 2.0 * radius + 1.0, 0.4 * slot);
+                let offsets = spread::offsets(&places, 2.0 * radius + 1.0, (0.4 * slot).min(45.0));
                 category.iter_mut().zip(offsets).for_each(|(pixel, offset)| pixel[along] += offset);
             }
         }
@@ -168,6 +177,11 @@ impl<'a> Pen<'a> {
         }
     }
 
+    fn guide(&self, canvas: &mut Canvas, points: &[Point]) {
+        let pixels: Vec<Point> = points.iter().map(|&point| self.pixel(point)).collect();
+        canvas.stroked(INK, 1.0, |canvas| canvas.group(r#"opacity="0.45""#, |canvas| canvas.line(&pixels)));
+    }
+
     fn band(&self, canvas: &mut Canvas, band: &[[f64; 3]]) {
         let [lower, upper] = [1, 2].map(|edge| self.runs(band.iter().map(|row| [row[0], row[edge]])));
         canvas.group(&format!(r#"fill="{}" fill-opacity="0.18""#, self.colour()), |canvas| {
@@ -181,8 +195,7 @@ impl<'a> Pen<'a> {
     fn bars(&self, canvas: &mut Canvas, bars: &[Point]) {
         let base = self.frame.at(self.across, 0.0);
         let half = bar_width(bars, self.along) / 2.0;
-        let paint = format!(r#"fill="{0}" fill-opacity="0.6" stroke="{0}""#, self.colour());
-        canvas.group(&paint, |canvas| {
+        canvas.group(&bar_paint(self.index()), |canvas| {
             for &bar in bars {
                 let (centre, top) = (self.pixel(bar)[self.along], self.pixel(bar)[self.across]);
                 let [from, to] = [-1.0, 1.0].map(|side| match self.slot {

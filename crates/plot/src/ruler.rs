@@ -34,8 +34,14 @@ impl<'a> Ruler<'a> {
         let mut has_base = [false; 2];
         for layer in &figure.layers {
             match &layer.mark {
-                Mark::Points { points, .. } | Mark::Line(points) | Mark::Steps(points) => {
+                Mark::Points { points, .. }
+                | Mark::Line(points)
+                | Mark::Guide(points)
+                | Mark::Steps(points) => {
                     (0..2).for_each(|axis| values[axis].extend(points.iter().map(|point| point[axis])));
+                    if matches!(layer.mark, Mark::Steps(_)) {
+                        has_base = [true; 2];
+                    }
                 }
                 Mark::Intervals(intervals) => {
                     values[along].extend(intervals.iter().map(|interval| interval.at));

@@ -35,7 +35,7 @@ fn scatter(places: &[f64], diameter: f64) -> Vec<f64> {
             - places.partition_point(|&other| other < place - window);
         // Reversing the bits of the rank spreads neighbours evenly, and the same way every time.
         let even = f64::from(rank.reverse_bits()) / f64::from(u32::MAX) * 2.0 - 1.0;
-        even * (neighbours - 1) as f64 * diameter / 8.0
+        even * (neighbours - 1) as f64 * diameter / 3.0
     };
     (1..).zip(places).map(offset).collect()
 }

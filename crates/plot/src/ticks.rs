@@ -12,7 +12,7 @@ pub fn linear(low: f64, high: f64, most: usize) -> Vec<Tick> {
         .find(|&(digit, place)| decimal(digit, place) > least_step)
         .unwrap_or((1, place + 1));
     let step = decimal(digit, place);
-    let scientific = !(1e-3..1e6).contains(&low.abs().max(high.abs()));
+    let scientific = !(1e-3..1e5).contains(&low.abs().max(high.abs()));
     let multiples = (low / step).ceil() as i64..=(high / step).floor() as i64;
     multiples.map(|multiple| labelled(multiple * digit, place, scientific)).collect()
 }

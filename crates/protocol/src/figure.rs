@@ -52,7 +52,9 @@ pub enum Mark {
     /// Estimates with their intervals. They lie flat if the y axis is the categorical one.
     Intervals(Vec<Interval>),
     Line(Vec<[f64; 2]>),
-    /// Holds each y until the next x.
+    /// A thin grey line that guides the eye, such as one that joins paired points.
+    Guide(Vec<[f64; 2]>),
+    /// Holds each y until the next x. Both axes start at zero.
     Steps(Vec<[f64; 2]>),
     /// `[x, low, high]`, shaded.
     Band(Vec<[f64; 3]>),

@@ -218,7 +218,7 @@ impl Report for Output {
             ci_high: level.ci_high,
         };
         let interval_name = words::interval_name(self.confidence);
-        let caption = format!("Points are rows. Bars are means with their {interval_name}.");
+        let caption = format!("Points are observations. Bars are means with their {interval_name}.");
         let factor = referenced_factor(&subset, column, &self.references)?;
         let mut figure =
             figures::by_level(&self.response, &subset.numbers(response)?, &self.factor, &factor, caption);

@@ -97,7 +97,10 @@ impl Output {
         let mut scaled: Vec<f64> =
             pearson.iter().map(|residual| residual / model.dispersion.sqrt()).collect();
         let label = if model.family().is_some() { "Pearson residual" } else { "Residual, in SDs" };
-        let caption = "The points should form an even band around zero.";
+        let caption = match model.family() {
+            Some(_) => "The points should average zero at every fitted value. Small counts fall on curves.",
+            None => "The points should form an even band around zero.",
+        };
         let mut against_fit =
             Figure::new("Residuals", caption, Axis::linear("Fitted value"), Axis::linear(label));
         against_fit.add(None, Mark::HorizontalRule(0.0));
@@ -119,7 +122,7 @@ impl Output {
         let spread = yates_stats::descriptive::Moments::of(&scaled).sd();
         quantiles.add(
             None,
-            Mark::Line([scores[0], scores[count - 1]].map(|score| [score, spread * score]).into()),
+            Mark::Guide([scores[0], scores[count - 1]].map(|score| [score, spread * score]).into()),
         );
         add_points(
             &mut quantiles,

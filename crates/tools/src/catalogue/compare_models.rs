@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use yates_protocol::{
     Block, Cell, Figure, MethodNote, TableView,
-    figure::{Axis, Mark},
+    figure::{Axis, Mark, PointStyle},
     format,
 };
 use yates_stats::{
@@ -233,27 +233,16 @@ impl Report for Output {
         ];
         let table = tables::without_empty_columns(TableView::new("Models", &heads, lines)).aggregate();
         let lowest = self.models.iter().map(|candidate| candidate.aic).fold(f64::INFINITY, f64::min);
-        let names = Axis::categories(
-            "Model",
-            self.models.iter().map(|candidate| candidate.result_id.clone()).collect(),
-        );
+        let name = |candidate: &Candidate| format!("{}: {}", candidate.result_id, candidate.formula);
         let mut figure = Figure::new(
             "AIC of each model",
-            "Lower is better. Models within 2 of the best have similar support.",
-            names,
+            "Lower is better. Models left of the dashed line, within 2 of the best, have similar support.",
             Axis::linear("AIC above the best"),
+            Axis::categories("", self.models.iter().map(name).collect()),
         );
-        figure.add(
-            None,
-            Mark::Bars(
-                self.models
-                    .iter()
-                    .enumerate()
-                    .map(|(at, candidate)| [at as f64, candidate.aic - lowest])
-                    .collect(),
-            ),
-        );
-        figure.add(None, Mark::HorizontalRule(2.0));
+        figure.add(None, Mark::VerticalRule(2.0));
+        let points = self.models.iter().enumerate().map(|(at, it)| [it.aic - lowest, at as f64]).collect();
+        figure.add(None, Mark::Points { points, style: PointStyle::Bold });
         let has_aic = self.models.iter().all(|candidate| candidate.aic.is_finite());
         Ok(has_aic.then_some(Block::Figure(figure)).into_iter().chain([Block::Table(table)]).collect())
     }

@@ -220,7 +220,7 @@ impl Output {
         let mut rows: Vec<_> = answer
             .differences()
             .map(|(family, pair, value)| {
-                (answer.name(family, pair), value.mapped(|value| scale.ratio(value)))
+                (answer.name(family, pair).replace(" - ", " − "), value.mapped(|value| scale.ratio(value)))
             })
             .collect();
         let (mut title, mut none) = (format!("Comparisons of {factor}"), Some(scale.ratio(0.0)));
@@ -244,7 +244,11 @@ impl Output {
             (title, none, axis) = (format!("Means by {factor}"), None, Axis::linear(response));
         }
         let (labels, values): (Vec<String>, Vec<_>) = rows.into_iter().unzip();
-        let caption = format!("Estimates with their {}.", words::interval_name(self.confidence));
+        let mut caption = format!("Estimates with their {}.", words::interval_name(self.confidence));
+        if none.is_some() {
+            caption += " The dashed line marks no effect.";
+            caption.extend(answer.adjustment_note().map(|note| format!(" {note}")));
+        }
         let mut figure = Figure::new(title, caption, axis, Axis::categories("", labels));
         none.into_iter().for_each(|none| figure.add(None, Mark::VerticalRule(none)));
         let fits = values.len() <= figures::MOST_CATEGORIES;

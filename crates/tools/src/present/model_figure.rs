@@ -4,25 +4,27 @@ use std::{borrow::Cow, collections::BTreeMap};
 
 use yates_protocol::{
     Figure,
-    figure::{Axis, Mark, PointStyle},
+    figure::{Axis, Layer, Mark, PointStyle},
 };
 use yates_stats::{
     Interval,
     descriptive::range,
     formula::Expr,
-    model::{Frame, Model, Place, Predictor},
+    model::{Frame, Model, Place, Predictor, Scale},
 };
-use yates_table::{Factor, structure::Partition};
+use yates_table::structure::Partition;
 
 use super::{
-    figures::{self, MOST_CATEGORIES, add_points},
+    figures::{self, MOST_CATEGORIES, MOST_SERIES, add_points},
     words::{interval_name, level_name},
 };
 use crate::{error::Result, fitted::Fitted};
 
-/// More colours than this cannot be told apart.
-const MOST_SERIES: usize = 8;
 const CURVE_POINTS: usize = 60;
+/// A covariate with no more values than this was set, as doses are, and its points stand in columns.
+const MOST_SETTINGS: usize = 12;
+/// The share of the axis by which such columns of different colours stand apart.
+const NUDGE: f64 = 0.022;
 
 /// By the first factor, or along the first covariate if there is no factor or the two interact.
 pub fn of(fitted: &Fitted, confidence: f64) -> Result<Option<Figure>> {
@@ -61,6 +63,18 @@ pub fn of(fitted: &Fitted, confidence: f64) -> Result<Option<Figure>> {
 /// A colour's index, where the model is read for it, and its rows.
 type Series = (Option<usize>, Place, Vec<u32>);
 
+/// The groups of rows whose means are drawn bold.
+struct Units {
+    name: String,
+    partition: Partition,
+}
+
+fn key(units: Option<&Units>) -> String {
+    units.map_or("Points are observations.".into(), |Units { name, .. }| {
+        format!("Faint points are observations, and bold points are the means of each {name}.")
+    })
+}
+
 struct Drawing<'a> {
     model: &'a Model,
     frame: Frame<'a>,
@@ -95,113 +109,112 @@ impl Drawing<'_> {
             .collect())
     }
 
+    /// An empty figure. A response that was analysed as its logarithm gets a logarithmic axis.
+    fn figure(&self, title: String, colour: Option<&Predictor>, caption: String, x: Axis) -> Figure {
+        let is_logged = self.model.family().is_none() && matches!(self.model.scale().0, Scale::Log(_));
+        let y = if is_logged { Axis::log(&self.label) } else { Axis::linear(&self.label) };
+        let colour = colour.map_or_else(String::new, |colour| format!(", for each {}", column_of(colour)));
+        Figure::new(title + &colour, caption, x, y)
+    }
+
     fn by_level(&self, x: &Predictor, colour: Option<&Predictor>) -> Result<Figure> {
-        let (column, response) = (column_of(x), self.label.clone());
+        let column = column_of(x);
         let factor = self.frame.factor(&column)?;
-        let cells = self.frame.partition([Some(x), colour].into_iter().flatten().map(column_of))?;
-        let units = self.units(&cells)?;
-        let points = match &units {
-            Some((group, _)) => {
-                format!("Faint points are rows, and bold points are the means of each {group}.")
-            }
-            None => "Points are rows.".into(),
-        };
-        let caption =
-            format!("{points} Bars are the model's means with their {}.", interval_name(self.confidence));
-        let mut figure = Figure::new(
-            format!("{response} by {column}"),
-            caption,
-            Axis::categories(&column, x.levels.clone()),
-            Axis::linear(response),
-        );
+        let units = self.units(x, colour)?;
+        let interval = interval_name(self.confidence);
+        let caption = format!("{} Bars are the model's means with their {interval}.", key(units.as_ref()));
+        let axis = Axis::categories(&column, x.levels.clone());
+        let mut figure = self.figure(format!("{} by {column}", self.label), colour, caption, axis);
         for (series, within, rows) in self.series(&mut figure, colour)? {
-            let point = |&row: &u32| [f64::from(factor.codes()[row as usize]), self.response[row as usize]];
-            let style = if units.is_some() { PointStyle::Faint } else { PointStyle::Plain };
-            add_points(&mut figure, series, rows.iter().map(point).collect(), self.response.len(), style);
-            if let Some((_, units)) = &units {
-                add_points(
-                    &mut figure,
-                    series,
-                    self.unit_means(&rows, &factor, units),
-                    units.groups(),
-                    PointStyle::Bold,
-                );
-            }
+            self.add_data(&mut figure, series, &rows, units.as_ref(), |row| f64::from(factor.codes()[row]));
             let places = self.model.fit.layout.combinations(std::slice::from_ref(&column), &within);
-            figure.add(
-                series,
-                figures::intervals(
-                    self.means(&places.into_iter().map(|(_, place)| place).collect::<Vec<_>>())?,
-                ),
-            );
+            let places: Vec<Place> = places.into_iter().map(|(_, place)| place).collect();
+            figure.add(series, figures::intervals(self.means(&places)?));
         }
         Ok(figure)
     }
 
-    /// The grouping with the fewest levels, split by the figure's `cells`, if its rows repeat within them.
-    fn units(&self, cells: &Partition) -> Result<Option<(String, Partition)>> {
-        let mut found: Option<(String, Partition)> = None;
+    /// The largest unit that has one place in the figure, such as a mouse. Failing that, the block with
+    /// the most levels, split by place. Its rows must repeat, or its means would be the rows again.
+    fn units(&self, x: &Predictor, colour: Option<&Predictor>) -> Result<Option<Units>> {
+        let columns: Vec<String> = [Some(x), colour].into_iter().flatten().map(column_of).collect();
+        let cells = self.frame.partition(&columns)?;
+        let mut found = Vec::new();
         for term in &self.frame.spec.formula.random {
-            let units = self.frame.partition(&term.group)?.cross(cells);
-            if units.repeats() && found.as_ref().is_none_or(|(_, known)| units.groups() < known.groups()) {
-                found = Some((term.group_label(), units));
+            let whole = self.frame.partition(&term.group)?;
+            let partition = whole.cross(&cells);
+            let own: Vec<&str> =
+                term.group.iter().filter(|name| !columns.contains(name)).map(String::as_str).collect();
+            let count = partition.groups() as i64;
+            let rank = if whole.nests_in(&cells) { (0, count) } else { (1, -count) };
+            if partition.repeats() && !own.is_empty() {
+                found.push((rank, Units { name: own.join(" and "), partition }));
             }
         }
-        Ok(found)
+        Ok(found.into_iter().min_by_key(|(rank, _)| *rank).map(|(_, units)| units))
     }
 
-    fn unit_means(&self, rows: &[u32], factor: &Factor, units: &Partition) -> Vec<[f64; 2]> {
-        let mut sums: BTreeMap<u32, (u32, f64, f64)> = BTreeMap::new();
-        for row in rows.iter().map(|&row| row as usize) {
-            let (_, sum, count) = sums.entry(units.codes()[row]).or_insert((factor.codes()[row], 0.0, 0.0));
+    /// The rows, each at its place `x`, and over them the means of their units.
+    fn add_data(
+        &self,
+        figure: &mut Figure,
+        series: Option<usize>,
+        rows: &[u32],
+        units: Option<&Units>,
+        x: impl Fn(usize) -> f64,
+    ) {
+        let rows = || rows.iter().map(|&row| row as usize);
+        let points = rows().map(|row| [x(row), self.response[row]]).collect();
+        let style = if units.is_some() { PointStyle::Faint } else { PointStyle::Plain };
+        add_points(figure, series, points, self.response.len(), style);
+        let Some(Units { partition, .. }) = units else { return };
+        let mut sums: BTreeMap<u32, [f64; 3]> = BTreeMap::new();
+        for row in rows() {
+            let [_, sum, count] = sums.entry(partition.codes()[row]).or_insert([x(row), 0.0, 0.0]);
             (*sum, *count) = (*sum + self.response[row], *count + 1.0);
         }
-        sums.into_values().map(|(level, sum, count)| [f64::from(level), sum / count]).collect()
+        let means = sums.into_values().map(|[x, sum, count]| [x, sum / count]).collect();
+        add_points(figure, series, means, partition.groups(), PointStyle::Bold);
     }
 
     fn along(&self, x: &Predictor, colour: Option<&Predictor>) -> Result<Option<Figure>> {
-        let (column, response) = (column_of(x), self.label.clone());
+        let column = column_of(x);
         let Ok(values) = self.frame.numbers(&Expr::Column(column.clone())) else { return Ok(None) };
         let (low, high) = range(&values);
         let is_log = low > 0.0 && x.expr.label().starts_with("log") && x.expr.plain_column().is_none();
-        let at = |step: usize| {
-            let share = step as f64 / CURVE_POINTS as f64;
-            if is_log { low * (high / low).powf(share) } else { low + share * (high - low) }
+        let moved = |from: f64, share: f64| {
+            if is_log { from * (high / low).powf(share) } else { from + share * (high - low) }
         };
+        let settings = self.frame.partition([&column])?;
+        let is_set = settings.groups() <= MOST_SETTINGS;
+        let units = if is_set { self.units(x, colour)? } else { None };
+        let colours = colour.map_or(1, |colour| colour.levels.len());
+        let is_nudged = is_set && colours > 1 && values.len() > colours * settings.groups();
         let caption = format!(
-            "Points are rows. Lines are the model's means with their {}, with other predictors at their average.",
-            interval_name(self.confidence)
+            "{}{} Lines are the model's means with their {}{}.",
+            key(units.as_ref()),
+            if is_nudged { " Groups are set slightly apart sideways." } else { "" },
+            interval_name(self.confidence),
+            match self.model.fit.layout.predictors.len() > 1 + usize::from(colour.is_some()) {
+                true => ", with other predictors at their average",
+                false => "",
+            }
         );
         let axis = if is_log { Axis::log(&column) } else { Axis::linear(&column) };
-        let mut figure =
-            Figure::new(format!("{response} against {column}"), caption, axis, Axis::linear(response));
+        let mut figure = self.figure(format!("{} against {column}", self.label), colour, caption, axis);
+        let grid = || (0..=CURVE_POINTS).map(|step| moved(low, step as f64 / CURVE_POINTS as f64));
         for (series, within, rows) in self.series(&mut figure, colour)? {
-            let places: Vec<Place> = (0..=CURVE_POINTS)
-                .map(|step| Place { values: vec![(column.clone(), at(step))], ..within.clone() })
-                .collect();
-            let means = self.means(&places).unwrap_or_default();
-            let curve = || means.iter().enumerate().map(|(step, mean)| (at(step), mean));
-            figure.add(
-                series,
-                Mark::Band(
-                    curve()
-                        .map(|(x, mean)| [x, mean.ci_low, mean.ci_high])
-                        .filter(|row| row.iter().all(|v| v.is_finite()))
-                        .collect(),
-                ),
-            );
-            let points =
-                rows.iter().map(|&row| [values[row as usize], self.response[row as usize]]).collect();
-            add_points(&mut figure, series, points, values.len(), PointStyle::Plain);
-            figure.add(
-                series,
-                Mark::Line(
-                    curve()
-                        .map(|(x, mean)| [x, mean.estimate])
-                        .filter(|point| point[1].is_finite())
-                        .collect(),
-                ),
-            );
+            let place = |x| Place { values: vec![(column.clone(), x)], ..within.clone() };
+            let means = self.means(&grid().map(place).collect::<Vec<_>>()).unwrap_or_default();
+            let curve = || grid().zip(&means);
+            let band = curve().map(|(x, mean)| [x, mean.ci_low, mean.ci_high]);
+            let band = band.filter(|row| row.iter().all(|value| value.is_finite())).collect();
+            figure.layers.insert(0, Layer { series, mark: Mark::Band(band) });
+            let from_centre = |series| series as f64 - (colours - 1) as f64 / 2.0;
+            let nudge = series.filter(|_| is_nudged).map_or(0.0, |series| NUDGE * from_centre(series));
+            self.add_data(&mut figure, series, &rows, units.as_ref(), |row| moved(values[row], nudge));
+            let line = curve().map(|(x, mean)| [x, mean.estimate]).filter(|point| point[1].is_finite());
+            figure.add(series, Mark::Line(line.collect()));
         }
         Ok(Some(figure))
     }
@@ -211,7 +224,7 @@ impl Drawing<'_> {
         let Some(column) = self.frame.spec.formula.random.first().map(|term| &term.group[0]) else {
             return Ok(None);
         };
-        let caption = "Points are rows. The dashed line is the overall mean.".into();
+        let caption = "Points are observations. The dashed line is the overall mean.".into();
         let mut figure =
             figures::by_level(&self.label, &self.response, column, &*self.frame.factor(column)?, caption);
         let mean = self.means(&[Place::default()])?[0].estimate;

@@ -1,6 +1,10 @@
 //! The comparison in words, a figure and tables.
 
-use yates_protocol::{Block, Cell, Figure, MethodNote, TableView, figure::Mark, format};
+use yates_protocol::{
+    Block, Cell, Figure, MethodNote, TableView,
+    figure::{Layer, Mark},
+    format,
+};
 use yates_stats::{Estimate, Interval, compare, model::Scale};
 
 use super::{Level, Output};
@@ -159,23 +163,21 @@ impl Output {
     fn figure(&self) -> Option<Figure> {
         let groups = &self.groups.values;
         let mut caption = match self.method.uses_ranks() {
-            true => "Points are rows. Marks are medians.".to_owned(),
+            true => "Points are observations. Bars are medians.".to_owned(),
             false => format!(
-                "Points are rows. Bars are means with their {}.",
+                "Points are observations. Bars are means with their {}.",
                 words::interval_name(self.asked_confidence)
             ),
         };
         let joined_by = self.paired_by.as_ref().filter(|_| groups[0].len() <= MOST_JOINED_PAIRS);
         if let Some(pairing) = joined_by {
-            caption += &format!(" A line joins the rows of one {pairing}.");
+            caption += &format!(" A line joins those of one {pairing}.");
         }
         let mut figure =
             figures::of_groups(&self.response, groups, &self.factor, &self.groups.levels, caption)?;
         for pair in (0..groups[0].len()).filter(|_| joined_by.is_some()) {
-            figure.add(
-                None,
-                Mark::Line(groups.iter().enumerate().map(|(at, group)| [at as f64, group[pair]]).collect()),
-            );
+            let ends = groups.iter().enumerate().map(|(at, group)| [at as f64, group[pair]]);
+            figure.layers.insert(0, Layer { series: None, mark: Mark::Guide(ends.collect()) });
         }
         let centre = |(values, level): (&Vec<f64>, &Level)| -> Interval {
             match self.method.uses_ranks() {

@@ -17,8 +17,8 @@ pub fn of(output: &Output) -> Figure {
     let (source, is_log) = (&output.source, output.source.spec.is_logistic());
     let groups = &source.findings.members[..output.curves.len().min(MOST_SERIES)];
     let mut caption = match &output.replicate {
-        Some(replicate) => format!("Points are rows, and each line is the curve of one {replicate}."),
-        None => "Points are rows, and lines are the fitted curves.".into(),
+        Some(replicate) => format!("Points are observations, and each line is the curve of one {replicate}."),
+        None => "Points are observations, and lines are the fitted curves.".into(),
     };
     if groups.len() < output.curves.len() {
         caption += &format!(
@@ -49,15 +49,14 @@ pub fn of(output: &Output) -> Figure {
         let points = rows.map(|&row| [source.x[row as usize], source.y[row as usize]]).collect();
         figures::add_points(&mut figure, series, points, total, style);
         for member in members.iter().take(MOST_REPLICATES).filter(|member| member.responds) {
-            let doses: Vec<f64> = member
-                .rows
-                .iter()
-                .map(|&row| source.x[row as usize])
-                .filter(|&x| x > 0.0 || !is_log)
-                .collect();
-            let line =
-                member.fit.iter().flat_map(|fit| grid(range(&doses), is_log).map(|x| [x, fit.height(x)]));
-            figure.add(series, Mark::Line(line.filter(|point| point[1].is_finite()).collect()));
+            let Some(fit) = &member.fit else { continue };
+            let doses = member.rows.iter().map(|&row| source.x[row as usize]);
+            let (zeros, mut doses): (Vec<f64>, Vec<f64>) = doses.partition(|&x| is_log && x <= 0.0);
+            // A saturation curve is drawn from the origin, through which it passes.
+            doses.extend((!is_log && fit.height(0.0) == 0.0).then_some(0.0));
+            let places = zeros.first().copied().into_iter().chain(grid(range(&doses), is_log));
+            let line = places.map(|x| [x, fit.height(x)]).filter(|point| point[1].is_finite());
+            figure.add(series, Mark::Line(line.collect()));
         }
     }
     let (midpoint, (least, most)) = (output.estimate(0, Term::Midpoint).estimate, range(&source.x));

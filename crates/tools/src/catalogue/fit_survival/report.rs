@@ -207,13 +207,18 @@ impl Output {
 
     fn figure(&self) -> Figure {
         let title = self.factor.as_ref().map_or("Survival".into(), |factor| format!("Survival by {factor}"));
-        let mut caption = "Kaplan-Meier curves. Ticks are censored rows.".to_owned();
+        let mut caption = "Kaplan-Meier estimates. Ticks mark censored times.".to_owned();
         let curves = &self.curves[..self.curves.len().min(figures::MOST_SERIES)];
+        // More bands than two hide each other.
+        let has_bands = curves.len() <= 2;
+        if has_bands {
+            caption += &format!(" Shading is the pointwise {}.", words::interval_name(self.confidence));
+        }
         if curves.len() < self.curves.len() {
             caption += &format!(" The first {} of {} groups are drawn.", curves.len(), self.curves.len());
         }
         let mut figure =
-            Figure::new(title, caption, Axis::linear(&self.time), Axis::linear("Share with no event"));
+            Figure::new(title, caption, Axis::linear(&self.time), Axis::linear("Probability of no event"));
         if self.factor.is_some() {
             figure.series = self.level_names(|_| true)[..curves.len()].to_vec();
         }
@@ -221,13 +226,24 @@ impl Output {
         for (series, curve) in curves.iter().enumerate() {
             let series = self.factor.as_ref().map(|_| series);
             let (mut corners, mut censored) = (vec![[0.0, 1.0]], Vec::new());
+            let mut band = vec![[0.0, 1.0, 1.0]];
             for (place, step) in curve.steps.iter().enumerate() {
                 let point = [step.time, step.survival.estimate];
                 let is_visible = corners[corners.len() - 1][1] - point[1] >= 1.0 / MOST_DRAWN_STEPS as f64;
                 if is_visible || place + 1 == curve.steps.len() {
                     corners.push(point);
+                    let ([_, low, high], now) = (band[band.len() - 1], step.survival);
+                    band.push([step.time, low, high]);
+                    band.extend((now.ci_low + now.ci_high).is_finite().then_some([
+                        step.time,
+                        now.ci_low,
+                        now.ci_high,
+                    ]));
                 }
                 censored.extend((step.censored > 0).then_some(point));
+            }
+            if has_bands {
+                figure.add(series, Mark::Band(band));
             }
             figure.add(series, Mark::Steps(corners));
             figures::add_points(&mut figure, series, censored, ticks, PointStyle::Tick);

@@ -158,7 +158,8 @@ impl Output {
         let subset = Subset::complete(&self.data.table, columns.clone());
         let (x, y) = (subset.numbers(columns[0])?, subset.numbers(columns[1])?);
         let title = format!("{} against {}", self.y, self.x);
-        let mut figure = Figure::new(title, "Points are rows.", Axis::linear(&self.x), Axis::linear(&self.y));
+        let mut figure =
+            Figure::new(title, "Points are observations.", Axis::linear(&self.x), Axis::linear(&self.y));
         let points = x.iter().zip(y.iter()).map(|(&x, &y)| [x, y]).collect();
         figures::add_points(&mut figure, None, points, self.n, PointStyle::Plain);
         Ok(figure)
