@@ -19,7 +19,7 @@ test_wasm() {
   for crate in stats tools wasm; do
     # The runner allows 20 seconds by default, for all of a file's tests together.
     WASM_BINDGEN_TEST_TIMEOUT=600 WASM_BINDGEN_TEST_WEBDRIVER_JSON=$PWD/scripts/lib/webdriver.json \
-      wasm-pack test --headless --chrome --mode no-install "crates/$crate" --tests
+      wasm-pack test --headless --chrome --mode no-install "crates/$crate"
   done
 }
 

@@ -27,7 +27,7 @@ pub enum Request {
 pub enum Reply {
     Progress(Stage),
     Specs(Vec<ToolSpec>),
-    Loaded(Preview),
+    Loaded(Box<Preview>),
     Ran(Box<View>),
     Failed(ToolError),
 }

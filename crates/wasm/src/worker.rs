@@ -52,7 +52,10 @@ impl PageWorker {
             Request::Specs => Reply::Specs(yates_tools::specs().to_vec()),
             Request::Load { data_id, file_name } => {
                 let summary = self.0.load(&file_bytes(bytes)?, &file_name, Some(&data_id))?;
-                Reply::Loaded(Preview { summary, first_rows: self.0.cells(&data_id, 0..PREVIEW_ROWS)? })
+                Reply::Loaded(Box::new(Preview {
+                    summary,
+                    first_rows: self.0.cells(&data_id, 0..PREVIEW_ROWS)?,
+                }))
             }
             Request::Run { result_id, call } => {
                 Reply::Ran(Box::new(self.0.run(&call, Some(&result_id), progress)?.view()))

@@ -45,7 +45,7 @@ impl Engine {
             return Err(out_of_step());
         };
         self.sources.push((data_id, name, bytes));
-        Ok(preview)
+        Ok(*preview)
     }
 
     pub async fn run(&mut self, project: &Project, call: ToolCall) -> Result<View, ToolError> {
