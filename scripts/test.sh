@@ -25,7 +25,9 @@ test_wasm() {
 
 test_browser() {
   need_browser_tests
-  ./dev build site pkg
+  need_firefox
+  ./dev build site
+  cargo build --bin yates
   npm run --prefix tests/browser typecheck
   npm run --prefix tests/browser test
 }

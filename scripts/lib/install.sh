@@ -93,6 +93,12 @@ need_browser() {
   export CHROMIUM=${CHROMIUM:-$(command -v google-chrome || command -v chromium)}
 }
 
+# Sets FIREFOX likewise.
+need_firefox() {
+  [[ -n ${FIREFOX:-} ]] || has firefox-esr || has firefox || system_install firefox-esr
+  export FIREFOX=${FIREFOX:-$(command -v firefox-esr || command -v firefox)}
+}
+
 need_browser_tests() {
   need_node
   need_browser

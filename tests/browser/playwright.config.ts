@@ -9,10 +9,19 @@ export default defineConfig({
   expect: { timeout: 20_000 },
   use: {
     screenshot: "only-on-failure",
+    // It would fetch the whole site in every test. The tests of offline use allow it.
+    serviceWorkers: "block",
     launchOptions: { executablePath: process.env.CHROMIUM, args: ["--disable-quic"] },
   },
   projects: [
     { name: "scripted", testIgnore: "ollama/*" },
+    {
+      name: "firefox",
+      testMatch: "chat.spec.ts",
+      grep: /the main job/,
+      // Playwright drives a stock Firefox through WebDriver BiDi.
+      use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: process.env.FIREFOX } },
+    },
     { name: "ollama", testDir: "ollama", timeout: 900_000 },
   ],
 });

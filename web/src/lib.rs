@@ -3,6 +3,5 @@
 pub mod form;
 pub mod markdown;
 pub mod plain_text;
-pub mod project;
 #[cfg(target_arch = "wasm32")]
 pub mod ui;

@@ -63,16 +63,8 @@ pub fn load(
     id: Option<&str>,
     options: ImportOptions,
 ) -> Result<TableSummary, ToolError> {
-    if !yates_excel::is_workbook(bytes) {
-        return workspace.load_with(bytes, name, id, &ImportOptions { sheet: None, ..options });
-    }
-    let sheet = yates_excel::read_sheet(bytes, options.sheet.as_deref())?;
-    workspace.load_with(
-        sheet.text.as_bytes(),
-        name,
-        id,
-        &ImportOptions { sheet: Some(sheet.name), ..options },
-    )
+    let (text, options) = yates_excel::as_text(bytes, &options)?;
+    workspace.load_with(&text, name, id, &options)
 }
 
 pub fn unreadable(path: &Path, problem: &std::io::Error) -> ToolError {

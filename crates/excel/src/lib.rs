@@ -16,3 +16,22 @@ mod write;
 
 pub use read::{MAX_UNPACKED_BYTES, Sheet, is_workbook, read_sheet, sheet_names};
 pub use write::write;
+
+use std::borrow::Cow;
+
+use yates_protocol::{ImportOptions, ToolError};
+
+/// What the reader needs for any file: a workbook's chosen sheet as text, or else the bytes as they are.
+///
+/// # Errors
+/// As [`read_sheet`].
+pub fn as_text<'a>(
+    bytes: &'a [u8],
+    options: &ImportOptions,
+) -> Result<(Cow<'a, [u8]>, ImportOptions), ToolError> {
+    if !is_workbook(bytes) {
+        return Ok((bytes.into(), ImportOptions { sheet: None, ..options.clone() }));
+    }
+    let sheet = read_sheet(bytes, options.sheet.as_deref())?;
+    Ok((sheet.text.into_bytes().into(), ImportOptions { sheet: Some(sheet.name), ..options.clone() }))
+}

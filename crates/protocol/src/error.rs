@@ -62,6 +62,27 @@ impl ToolError {
         }
     }
 
+    /// For a call that gives the `data_id` of none of the `tables`, or gives none when there is a choice.
+    pub fn no_table(data_id: Option<&str>, tables: Vec<String>) -> Self {
+        let (listed, fix) = (tables.join(", "), format!("Give 'data_id' as one of: {}.", tables.join(", ")));
+        let error = match data_id {
+            _ if tables.is_empty() => {
+                Self::new(Category::UnknownTable, "No table is loaded.", "Load a file first.")
+            }
+            None => Self::new(
+                Category::InvalidArgument,
+                format!("Several tables are loaded ({listed}), so 'data_id' is needed."),
+                fix,
+            ),
+            Some(id) => Self::new(
+                Category::UnknownTable,
+                format!("There is no table '{id}'. The tables are: {listed}."),
+                fix,
+            ),
+        };
+        error.matching(data_id.unwrap_or("data_id"), tables)
+    }
+
     /// Adds a sentence that quotes cells, which only the user sees.
     pub fn quoting(mut self, sentence: &str) -> Self {
         self.error = format!("{} {sentence}", self.error);

@@ -1,23 +1,49 @@
-//! Messages between the page and its worker, sent as JSON, one request at a time.
-//! The page picks every id, so a worker that was ended can be rebuilt with the same handles.
+//! Messages between the page and its worker, sent as JSON, one request at a time. A file travels
+//! beside its message. The page picks every id, so a worker that was ended can be rebuilt with the
+//! same handles.
+
+use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{TableSummary, ToolCall, ToolError, ToolSpec, View};
+use crate::{ImportOptions, TableSummary, TableView, ToolCall, ToolError, ToolSpec, View};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
     Specs,
-    /// The file's bytes travel beside the message.
+    /// Fails if a file of so many bytes is too large to be read.
+    Admit(u64),
+    /// The SHA-256 of the file.
+    Checksum,
+    SheetNames,
     Load {
         data_id: String,
         file_name: String,
+        options: ImportOptions,
     },
+    Cells {
+        data_id: String,
+        rows: Range<usize>,
+    },
+    /// `data_id` is for the table that the call derives, if it does.
     Run {
         result_id: String,
+        data_id: String,
         call: ToolCall,
     },
+    Export {
+        table: TableSummary,
+        format: Format,
+    },
+    Workbook(Vec<TableView>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Format {
+    Csv,
+    Xlsx,
 }
 
 /// A request gets any number of `Progress` replies, then one of another kind. A worker that panics
@@ -26,8 +52,16 @@ pub enum Request {
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
     Progress(Stage),
+    /// The first worker is a small build. The full one, which is fetched on demand, must take over.
+    NeedsFullBuild,
     Specs(Vec<ToolSpec>),
-    Loaded(Box<Preview>),
+    /// With a file beside it, if one was asked for.
+    Done,
+    Checksum(String),
+    SheetNames(Vec<String>),
+    Loaded(Box<TableSummary>),
+    /// `None` is a missing value.
+    Cells(Vec<Vec<Option<String>>>),
     Ran(Box<View>),
     Failed(ToolError),
 }
@@ -37,11 +71,4 @@ pub struct Stage {
     pub name: String,
     /// The share of it that is done, if known.
     pub done: Option<f64>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Preview {
-    pub summary: TableSummary,
-    /// `None` is a missing value.
-    pub first_rows: Vec<Vec<Option<String>>>,
 }

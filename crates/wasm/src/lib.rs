@@ -2,12 +2,14 @@
 
 #![cfg(target_arch = "wasm32")]
 
+mod workbook;
 mod worker;
 
 use js_sys::{JSON, Uint8Array};
 use serde::Serialize;
+use serde_json::Value;
 use wasm_bindgen::prelude::*;
-use yates_protocol::{Category, ToolError};
+use yates_protocol::{Category, ImportOptions, ToolError};
 
 #[wasm_bindgen(start)]
 fn start() {
@@ -26,14 +28,28 @@ impl Workspace {
         Self::default()
     }
 
-    /// Reads a CSV or TSV file. Returns the table's summary, or `{error, remediation}`.
+    /// Reads a CSV or TSV file, or a workbook, as the import `options` say. Returns the table's summary, or `{error, remediation}`.
     pub fn load(
         &mut self,
         #[wasm_bindgen(unchecked_param_type = "Uint8Array | ArrayBuffer")] bytes: JsValue,
         #[wasm_bindgen(js_name = fileName)] file_name: Option<String>,
+        #[wasm_bindgen(unchecked_optional_param_type = "object")] options: JsValue,
     ) -> JsValue {
-        let loaded = file_bytes(&bytes)
-            .and_then(|bytes| self.0.load(&bytes, file_name.as_deref().unwrap_or("data.csv"), None));
+        let loaded = file_bytes(&bytes).and_then(|bytes| {
+            // By way of JSON, since only that notices an unknown option.
+            let options = serde_wasm_bindgen::from_value(options)
+                .ok()
+                .and_then(|json: Value| serde_json::from_value::<Option<ImportOptions>>(json).ok());
+            let options = options.ok_or_else(|| {
+                ToolError::new(
+                    Category::InvalidArgument,
+                    "The import options cannot be read.",
+                    "Give an object such as {header_line: 3}.",
+                )
+            })?;
+            let (text, options) = workbook::as_text(&bytes, &options.unwrap_or_default())?;
+            self.0.load_with(&text, file_name.as_deref().unwrap_or("data.csv"), None, &options)
+        });
         loaded.map_or_else(|error| plain(&error), |summary| plain(&summary))
     }
 
@@ -93,7 +109,7 @@ mod tests {
 
     wasm_bindgen_test_configure!(run_in_browser);
 
-    pub fn file() -> JsValue {
+    fn file() -> JsValue {
         Uint8Array::from(&b"arm,signal\ncontrol,1\ncontrol,2\ndrug,5\ndrug,7\ndrug,\n"[..]).into()
     }
 
@@ -104,7 +120,7 @@ mod tests {
     #[wasm_bindgen_test]
     fn a_result_is_a_plain_object() {
         let mut workspace = Workspace::new();
-        assert_eq!(at(workspace.load(file(), None), &["data_id"]), "d1");
+        assert_eq!(at(workspace.load(file(), None, JsValue::UNDEFINED), &["data_id"]), "d1");
         let arguments = JSON::parse(r#"{"response": "signal", "factor": "arm"}"#).unwrap();
         assert_eq!(
             at(workspace.execute_tool("anova_effect".into(), arguments), &["levels", "1", "mean"]),
@@ -116,7 +132,7 @@ mod tests {
     fn bad_input_is_returned_as_an_error() {
         let mut workspace = Workspace::new();
         let category = |reply| at(reply, &["remediation", "category"]);
-        assert_eq!(category(workspace.load("a,b\n1,2".into(), None)), "bad_file");
+        assert_eq!(category(workspace.load("a,b\n1,2".into(), None, JsValue::UNDEFINED)), "bad_file");
         assert_eq!(category(workspace.execute_tool(JsValue::NULL, JsValue::UNDEFINED)), "unknown_tool");
         let symbol = JsValue::symbol(None);
         assert_eq!(category(workspace.execute_tool("anova_effect".into(), symbol)), "invalid_argument");

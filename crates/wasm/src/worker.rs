@@ -1,17 +1,22 @@
 //! Answers the page's requests. `web/worker.js` passes each one in.
 
-use std::cell::Cell;
+use std::cell::Cell as Shared;
 
-use js_sys::{Date, Function};
+use js_sys::{Date, Function, Uint8Array};
+use sha2::{Digest, Sha256};
 use wasm_bindgen::prelude::*;
-use yates_protocol::ToolError;
-use yates_protocol::worker::{Preview, Reply, Request, Stage};
-use yates_tools::Workspace;
+use yates_protocol::spreadsheet::{BYTE_ORDER_MARK, csv_line};
+use yates_protocol::worker::{Format, Reply, Request, Stage};
+use yates_protocol::{Cell, ColumnSummary, TableSummary, TableView, ToolError};
+use yates_tools::{Progress, Workspace};
 
-use crate::{file_bytes, to_json};
+use crate::{file_bytes, to_json, workbook};
 
-const PREVIEW_ROWS: usize = 5;
 const PROGRESS_INTERVAL_MS: f64 = 100.0;
+/// Rows are turned into text this many at a time, so that a large table is never held twice as cells.
+const EXPORT_ROWS: usize = 10_000;
+/// From this size on, the full build's speed repays its download.
+const LARGE_FILE: usize = 4_000_000;
 
 /// @internal The page's worker.
 #[wasm_bindgen(skip_typescript)]
@@ -25,18 +30,24 @@ impl PageWorker {
         Self::default()
     }
 
-    /// Calls `post` with each reply to `request`. Both are JSON.
+    /// Calls `post` with each reply to `request`, both JSON, and with any file that was asked for.
     pub fn handle(&mut self, request: &str, bytes: &JsValue, post: &Function) -> Result<(), JsError> {
-        let post = |reply: Reply| post.call1(&JsValue::NULL, &to_json(&reply).into()).is_ok();
-        let last_report = Cell::new(Date::now());
+        let post = |reply: Reply, file: Option<Vec<u8>>| {
+            let file = file.map_or(JsValue::UNDEFINED, |file| Uint8Array::from(file.as_slice()).into());
+            post.call2(&JsValue::NULL, &to_json(&reply).into(), &file).is_ok()
+        };
+        let last_report = Shared::new(Date::now());
         let progress = |stage: &str, done: Option<f64>| {
             if Date::now() - last_report.get() < PROGRESS_INTERVAL_MS {
                 return true;
             }
             last_report.set(Date::now());
-            post(Reply::Progress(Stage { name: stage.into(), done }))
+            post(Reply::Progress(Stage { name: stage.into(), done }), None)
         };
-        post(self.answer(serde_json::from_str(request)?, bytes, &progress).unwrap_or_else(Reply::Failed));
+        let answer =
+            self.answer(serde_json::from_str(request)?, &file_bytes(bytes).unwrap_or_default(), &progress);
+        let (reply, file) = answer.unwrap_or_else(|error| (Reply::Failed(error), None));
+        post(reply, file);
         Ok(())
     }
 }
@@ -45,22 +56,76 @@ impl PageWorker {
     fn answer(
         &mut self,
         request: Request,
-        bytes: &JsValue,
-        progress: &dyn yates_tools::Progress,
-    ) -> Result<Reply, ToolError> {
-        Ok(match request {
+        bytes: &[u8],
+        progress: &dyn Progress,
+    ) -> Result<(Reply, Option<Vec<u8>>), ToolError> {
+        let reply = match request {
+            _ if !cfg!(feature = "full") && needs_full_build(&request, bytes) => Reply::NeedsFullBuild,
             Request::Specs => Reply::Specs(yates_tools::specs().to_vec()),
-            Request::Load { data_id, file_name } => {
-                let summary = self.0.load(&file_bytes(bytes)?, &file_name, Some(&data_id))?;
-                Reply::Loaded(Box::new(Preview {
-                    summary,
-                    first_rows: self.0.cells(&data_id, 0..PREVIEW_ROWS)?,
-                }))
+            Request::Admit(size) => yates_tools::check_file_size(size).map(|()| Reply::Done)?,
+            Request::Checksum => Reply::Checksum(format!("{:x}", Sha256::digest(bytes))),
+            Request::SheetNames if !is_zipped(bytes) => Reply::SheetNames(Vec::new()),
+            Request::SheetNames => Reply::SheetNames(workbook::sheet_names(bytes)?),
+            Request::Load { data_id, file_name, options } => {
+                let (text, options) = workbook::as_text(bytes, &options)?;
+                Reply::Loaded(self.0.load_with(&text, &file_name, Some(&data_id), &options)?.into())
             }
-            Request::Run { result_id, call } => {
-                Reply::Ran(Box::new(self.0.run(&call, Some(&result_id), progress)?.view()))
+            Request::Cells { data_id, rows } => Reply::Cells(self.0.cells(&data_id, rows)?),
+            Request::Run { result_id, data_id, call } => {
+                let _ = data_id;
+                Reply::Ran(self.0.run(&call, Some(&result_id), progress)?.view().into())
             }
-        })
+            Request::Export { table, format: Format::Csv } => {
+                return Ok((Reply::Done, Some(self.csv(&table)?)));
+            }
+            Request::Export { table, format: Format::Xlsx } => {
+                return Ok((Reply::Done, Some(workbook::write(&[self.sheet(&table)?])?)));
+            }
+            Request::Workbook(tables) => return Ok((Reply::Done, Some(workbook::write(&tables)?))),
+        };
+        Ok((reply, None))
+    }
+
+    fn csv(&self, table: &TableSummary) -> Result<Vec<u8>, ToolError> {
+        let mut text =
+            BYTE_ORDER_MARK.to_owned() + &csv_line(table.columns.iter().map(|column| &column.name));
+        for start in (0..table.n_rows).step_by(EXPORT_ROWS) {
+            let rows = self.0.cells(&table.data_id, start..start + EXPORT_ROWS)?;
+            text.extend(rows.into_iter().map(|row| csv_line(row.into_iter().map(Option::unwrap_or_default))));
+        }
+        Ok(text.into_bytes())
+    }
+
+    fn sheet(&self, table: &TableSummary) -> Result<TableView, ToolError> {
+        let cell = |(text, column): (Option<String>, &ColumnSummary)| {
+            let number = text
+                .as_ref()
+                .filter(|_| column.kind != "text")
+                .and_then(|text| text.parse::<f64>().ok())
+                .filter(|number| number.is_finite());
+            number.map(Cell::Number).or(text.map(Cell::Text)).unwrap_or(Cell::Empty)
+        };
+        let rows = self.0.cells(&table.data_id, 0..table.n_rows)?;
+        let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
+        Ok(TableView::new(
+            &table.name,
+            &names,
+            rows.into_iter().map(|row| row.into_iter().zip(&table.columns).map(cell).collect()),
+        ))
+    }
+}
+
+fn is_zipped(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04")
+}
+
+fn needs_full_build(request: &Request, bytes: &[u8]) -> bool {
+    match request {
+        Request::Run { call, .. } => !yates_tools::can_run(&call.tool),
+        Request::Load { .. } => is_zipped(bytes) || bytes.len() >= LARGE_FILE,
+        Request::SheetNames => is_zipped(bytes),
+        Request::Export { format: Format::Xlsx, .. } | Request::Workbook(_) => true,
+        _ => false,
     }
 }
 
@@ -72,18 +137,36 @@ mod tests {
 
     use super::*;
 
+    const FILE: &[u8] = b"arm,signal\ncontrol,1\ncontrol,2\n=drug,-5.25\n=drug,7\n=drug,\n";
+
+    fn loaded() -> (PageWorker, TableSummary) {
+        let mut worker = PageWorker::new();
+        let load = Request::Load {
+            data_id: "d4".into(),
+            file_name: "assay.csv".into(),
+            options: Default::default(),
+        };
+        let Ok((Reply::Loaded(table), _)) = worker.answer(load, FILE, &yates_tools::Unwatched) else {
+            panic!("the file did not load")
+        };
+        (worker, *table)
+    }
+
     #[wasm_bindgen_test]
     fn tables_and_results_take_the_ids_that_the_page_gives() {
-        let mut worker = PageWorker::new();
-        let mut answer = |request| worker.answer(request, &crate::tests::file(), &yates_tools::Unwatched);
-        let load = Request::Load { data_id: "d4".into(), file_name: "assay.csv".into() };
-        let Ok(Reply::Loaded(preview)) = answer(load) else { panic!("the file did not load") };
-        assert_eq!(preview.first_rows[4], [Some("drug".into()), None]);
-
         let call = ToolCall::new("describe_dataset", json!({}));
-        let Ok(Reply::Ran(view)) = answer(Request::Run { result_id: "r7".into(), call }) else {
+        let run = Request::Run { result_id: "r7".into(), data_id: "d5".into(), call };
+        let Ok((Reply::Ran(view), _)) = loaded().0.answer(run, &[], &yates_tools::Unwatched) else {
             panic!("no view")
         };
         assert_eq!((view.result_id.as_str(), view.source_data_id.as_deref()), ("r7", Some("d4")));
+    }
+
+    #[wasm_bindgen_test]
+    fn a_table_is_exported_with_its_numbers_as_numbers_and_its_text_as_text() {
+        let (worker, table) = loaded();
+        let csv = String::from_utf8(worker.csv(&table).unwrap()).unwrap();
+        assert!(csv.ends_with("control,2\r\n'=drug,-5.25\r\n'=drug,7\r\n'=drug,\r\n"), "{csv}");
+        assert_eq!(worker.sheet(&table).unwrap().rows[2], [Cell::text("=drug"), Cell::Number(-5.25)]);
     }
 }

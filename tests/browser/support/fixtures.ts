@@ -37,10 +37,24 @@ export class App {
     await expect(this.card("d1")).toContainText("1,728 rows");
   }
 
-  async pick(name: string, text: string) {
+  async pick(name: string, contents: string | Buffer) {
     const chooser = this.page.waitForEvent("filechooser");
     await this.button("Add a file").click();
-    await (await chooser).setFiles({ name, mimeType: "text/csv", buffer: Buffer.from(text) });
+    await (await chooser).setFiles({ name, mimeType: "text/csv", buffer: Buffer.from(contents) });
+  }
+
+  async saved() {
+    await expect(this.page.getByRole("button", { name: /^Project:/ })).toContainText("Saved");
+  }
+
+  /** Downloads one of the project dialog's exports, and returns its path. */
+  async exportProject(kind: string, { close = false } = {}) {
+    await this.page.getByRole("button", { name: /^Project:/ }).click();
+    const download = this.page.waitForEvent("download");
+    await this.button(kind).click();
+    const path = await (await download).path();
+    if (close) await this.button("Close").click();
+    return path;
   }
 
   async openTool(title: string | RegExp) {

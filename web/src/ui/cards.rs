@@ -5,15 +5,25 @@ use serde_json::json;
 use yates_agent::Failure;
 use yates_protocol::{Control, ToolCall, ToolError, ToolSpec};
 
+use super::files::Upload;
 use super::session::{Dialog, Session};
 use super::widgets::{button, icon, icons, prose};
 use crate::form;
 
-pub fn error_card(session: Session, title: String, error: &ToolError, call: Option<ToolCall>) -> AnyView {
+pub fn error_card(
+    session: Session,
+    title: String,
+    error: &ToolError,
+    call: Option<ToolCall>,
+    upload: Option<Upload>,
+) -> AnyView {
+    let options = upload.map(|upload| {
+        button("", "Change how it is read", move || session.show(Dialog::Import(upload.clone())))
+    });
     let suggested = error.remediation.suggested_call.clone().map(|call| suggestion(session, call));
     let edit =
         call.filter(|call| session.spec(&call.tool).is_some()).map(|call| edit_button(session, "", call));
-    problem(title, &error.error, &error.remediation.fix, (suggested, edit).into_any())
+    problem(title, &error.error, &error.remediation.fix, (suggested, edit, options).into_any())
 }
 
 pub fn failure_card(session: Session, failure: &Failure, place: usize) -> AnyView {

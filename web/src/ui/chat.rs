@@ -1,33 +1,37 @@
 //! Hosts the agent loop: its requests go to the endpoint, its calls to the worker, and both to the feed.
 
-use std::collections::HashSet;
+use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use leptos::prelude::*;
+use serde::{Deserialize, Serialize};
 use yates_agent::{Conversation, Failure, Turn, is_call_in_text};
+use yates_protocol::project::{Item, Project};
 use yates_protocol::{Outgoing, Policy, ToolSpec};
 
 use super::http;
-use super::session::{Backend, Entry, Session};
-use crate::project::Project;
+use super::session::{Entry, Session};
 
 const POLICY: Policy = Policy::AggregatesOnly;
 
 /// Of the results that the user made by form, the model hears of the latest few, to spare its context.
 const MOST_MENTIONED_RESULTS: usize = 3;
 
-#[derive(Default)]
-pub struct Chat {
+/// What a project keeps as its conversation.
+#[derive(Default, Serialize, Deserialize)]
+struct Chat {
     conversation: Conversation,
     /// The ids of the tables and results that the model has been told of.
-    known: HashSet<String>,
+    known: BTreeSet<String>,
 }
 
 impl Chat {
     fn catch_up(&mut self, project: &Project) {
-        let tables =
-            project.tables.iter().map(|table| (&table.summary.data_id, Outgoing::Table(&table.summary)));
-        let latest = &project.results[project.results.len().saturating_sub(MOST_MENTIONED_RESULTS)..];
-        let results = latest.iter().map(|record| (&record.view.result_id, Outgoing::Result(&record.view)));
+        let tables = project.tables().map(|table| (&table.data_id, Outgoing::Table(table)));
+        let mut latest: Vec<_> = project.records().rev().take(MOST_MENTIONED_RESULTS).collect();
+        latest.reverse();
+        let results =
+            latest.into_iter().map(|record| (&record.view.result_id, Outgoing::Result(&record.view)));
         for (id, outgoing) in tables.chain(results) {
             if self.known.insert(id.clone()) {
                 self.conversation.mention(outgoing, POLICY);
@@ -36,41 +40,67 @@ impl Chat {
     }
 }
 
+/// The chat, on loan to a task. However the task ends, the project gets back what was said.
+struct Borrowed(Session, Chat);
+
+impl Borrowed {
+    fn from(session: Session) -> Self {
+        Self(
+            session,
+            session
+                .project
+                .with_untracked(|project| Chat::deserialize(&*project.conversation))
+                .unwrap_or_default(),
+        )
+    }
+
+    fn keep(&self) {
+        self.0.change(|project| project.conversation = Arc::new(serde_json::json!(self.1)));
+    }
+}
+
+impl Drop for Borrowed {
+    fn drop(&mut self) {
+        self.keep();
+    }
+}
+
 impl Session {
     pub fn ask(self, question: String) {
-        self.start(async move |backend| {
-            self.add(Entry::Question(question.clone()));
-            self.project.with_untracked(|project| backend.chat.catch_up(project));
-            backend.chat.conversation.ask(question);
-            self.converse(backend).await;
+        self.start(async move {
+            let mut chat = Borrowed::from(self);
+            self.project.with_untracked(|project| chat.1.catch_up(project));
+            chat.1.conversation.ask(&question);
+            self.record(Item::Question(question));
+            chat.keep();
+            self.converse(&mut chat.1).await;
         });
     }
 
     /// Takes up the conversation where it failed.
     pub fn retry(self) {
-        self.start(async move |backend| self.converse(backend).await);
+        self.start(async move { self.converse(&mut Borrowed::from(self).1).await });
     }
 
     pub fn restart_conversation(self) {
-        self.start(async move |backend| {
-            backend.chat = Chat::default();
-            self.add(Entry::Note("New conversation. Your tables and results are kept."));
+        self.start(async move {
+            self.change(|project| project.conversation = Arc::default());
+            self.note("New conversation. Your tables and results are kept.");
         });
     }
 
-    async fn converse(self, backend: &mut Backend) {
-        let Backend { engine, chat: Chat { conversation, known } } = backend;
+    async fn converse(self, Chat { conversation, known }: &mut Chat) {
         // A step on the way to the answer folds away once the next arrives, unless it warns.
         let mut to_fold: Option<ArcRwSignal<bool>> = None;
         let call_tool = async |call| {
             let open = ArcRwSignal::new(true);
-            let record = self.call(engine, call, open.clone()).await?;
+            let record = self.call(call, open.clone()).await?;
             if let Some(earlier) =
                 std::mem::replace(&mut to_fold, record.view.warnings.is_empty().then_some(open))
             {
                 earlier.set(false);
             }
-            known.insert(record.view.result_id.clone());
+            known.extend(Item::Result(record.clone()).handles().map(String::from));
             Ok(record.view.clone())
         };
         let chat =
@@ -94,6 +124,11 @@ impl Session {
             });
             answer.set(if is_call_in_text(text) { String::new() } else { text.into() });
         };
-        endpoint.read_turn(status, body, show).await
+        let turn = endpoint.read_turn(status, body, show).await?;
+        if let Some(text) = answer.map(|answer| answer.get_untracked()).filter(|text| !text.trim().is_empty())
+        {
+            self.change(|project| project.add(Item::Answer(text)));
+        }
+        Ok(turn)
     }
 }

@@ -5,6 +5,7 @@ use leptos::{ev, html};
 use wasm_bindgen::JsCast;
 
 use super::intake::paste_form;
+use super::project_panel::project_form;
 use super::session::{Dialog, Session};
 use super::settings::settings_form;
 use super::tool_form::tool_form;
@@ -16,6 +17,8 @@ pub fn Dialogs() -> impl IntoView {
     move || {
         let content = match session.dialog.get()? {
             Dialog::Tool(call) => untrack(|| tool_form(session, call))?,
+            Dialog::Import(_) => return None,
+            Dialog::Project => untrack(|| project_form(session)),
             Dialog::Settings => untrack(|| settings_form(session)),
             Dialog::Paste => paste_form(session),
         };
@@ -29,12 +32,13 @@ pub fn Dialogs() -> impl IntoView {
 }
 
 /// Closing through the element, and not by removing it, hands the focus back to where it was.
-fn close() {
+pub fn close() {
     if let Ok(Some(dialog)) = document().query_selector("dialog") {
         dialog.unchecked_into::<web_sys::HtmlDialogElement>().close();
     }
 }
 
+/// With no `verb`, there is nothing to submit.
 pub fn dialog_form(title: String, body: AnyView, verb: &'static str, submit: impl Fn() + 'static) -> AnyView {
     let submit: Box<dyn Fn()> = Box::new(submit);
     let submitted = move |event: ev::SubmitEvent| {
@@ -48,7 +52,7 @@ pub fn dialog_form(title: String, body: AnyView, verb: &'static str, submit: imp
             <div class="fields">{body}</div>
             <div class="actions">
                 {button("", "Close", close)}
-                <button type="submit" class="primary">{verb}</button>
+                {(!verb.is_empty()).then(|| view! { <button type="submit" class="primary">{verb}</button> })}
             </div>
         </form>
     }

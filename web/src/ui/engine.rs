@@ -1,154 +1,125 @@
-//! The worker that runs the tools. Dropping a request part-way ends the worker, which is the only
-//! way to stop WebAssembly at once; the next request starts another and refills what it needs.
+//! The tools, behind a worker that is only a cache. Dropping a request part-way ends the worker; the
+//! next request starts another, and rebuilds from the project whatever it needs.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
 
-use futures::StreamExt;
-use futures::channel::mpsc::{self, UnboundedReceiver};
-use gloo_events::EventListener;
-use js_sys::{Array, ArrayBuffer};
-use wasm_bindgen::{JsCast, JsValue};
-use web_sys::{ErrorEvent, MessageEvent, WorkerOptions, WorkerType};
-use yates_protocol::worker::{Preview, Reply, Request, Stage};
-use yates_protocol::{Category, ToolCall, ToolError, ToolSpec, View};
+use web_sys::Blob;
+use yates_protocol::project::{Item, Project, differences};
+use yates_protocol::worker::{Reply, Request, Stage};
+use yates_protocol::{ToolCall, ToolError};
 
-use crate::project::Project;
+use super::worker::{Answer, Worker, out_of_step};
+
+/// Each source file, by its SHA-256.
+pub type Files = HashMap<String, Blob>;
+
+pub enum Event {
+    Progress(Stage),
+    /// A result was rebuilt, and came out other than it was saved.
+    Changed {
+        result_id: String,
+        differences: Vec<String>,
+    },
+}
 
 pub struct Engine {
     /// `None` while a request has it, and after it has ended.
     idle: Option<Worker>,
-    /// The id, name and bytes of each table's file.
-    sources: Vec<(String, String, ArrayBuffer)>,
-    on_progress: Box<dyn Fn(Stage)>,
+    is_full: bool,
+    on_event: Box<dyn Fn(Event)>,
 }
 
 impl Engine {
-    pub fn new(on_progress: impl Fn(Stage) + 'static) -> Self {
-        Self { idle: None, sources: Vec::new(), on_progress: Box::new(on_progress) }
+    pub fn new(on_event: impl Fn(Event) + 'static) -> Self {
+        Self { idle: None, is_full: false, on_event: Box::new(on_event) }
     }
 
-    pub async fn specs(&mut self) -> Result<Vec<ToolSpec>, ToolError> {
-        match self.request(Request::Specs, None).await? {
-            Reply::Specs(specs) => Ok(specs),
-            _ => Err(out_of_step()),
-        }
+    /// Another project has the same ids for other things.
+    pub fn forget(&mut self) {
+        self.idle = self.idle.take().filter(|worker| worker.handles.is_empty());
     }
 
-    pub async fn load(
+    /// Answers `request` once the worker holds everything that it reads.
+    pub async fn request(
         &mut self,
-        data_id: String,
-        name: String,
-        bytes: ArrayBuffer,
-    ) -> Result<Preview, ToolError> {
-        let request = Request::Load { data_id: data_id.clone(), file_name: name.clone() };
-        let Reply::Loaded(preview) = self.request(request, Some(&bytes)).await? else {
-            return Err(out_of_step());
-        };
-        self.sources.push((data_id, name, bytes));
-        Ok(*preview)
-    }
-
-    pub async fn run(&mut self, project: &Project, call: ToolCall) -> Result<View, ToolError> {
-        for (data_id, file_name, bytes) in self.sources.clone() {
-            if !self.holds(&data_id) {
-                self.request(Request::Load { data_id, file_name }, Some(&bytes)).await?;
+        project: &Project,
+        files: &Files,
+        request: &Request,
+        file: Option<&Blob>,
+    ) -> Result<Answer, ToolError> {
+        'builds: loop {
+            for item in project.ancestors(&reader(request)) {
+                if !self.rebuild(item, files).await? {
+                    continue 'builds;
+                }
+            }
+            if let Some(answer) = self.send(request, file).await? {
+                return Ok(answer);
             }
         }
-        for record in project.ancestors(&call) {
-            let result_id = record.view.result_id.clone();
-            if !self.holds(&result_id) {
-                self.request(Request::Run { result_id, call: record.call.clone() }, None).await?;
+    }
+
+    /// False if the worker had to be exchanged, so that everything must be rebuilt.
+    async fn rebuild(&mut self, item: &Item, files: &Files) -> Result<bool, ToolError> {
+        if self.idle.as_ref().is_some_and(|worker| item.handles().all(|id| worker.handles.contains(id))) {
+            return Ok(true);
+        }
+        let data_id = item.table().map(|table| table.data_id.clone()).unwrap_or_default();
+        let (request, file) = match item {
+            Item::Source(source) => (
+                Request::Load {
+                    data_id,
+                    file_name: source.summary.name.clone(),
+                    options: source.options.clone(),
+                },
+                files.get(&source.sha256),
+            ),
+            Item::Result(record) => (
+                Request::Run { result_id: record.view.result_id.clone(), data_id, call: record.call.clone() },
+                None,
+            ),
+            Item::Question(_) | Item::Answer(_) => return Ok(true),
+        };
+        let Some((reply, _)) = self.send(&request, file).await? else { return Ok(false) };
+        if let (Reply::Ran(view), Some(record)) = (reply, item.record()) {
+            let differences = differences(&record.view, &view);
+            if !differences.is_empty() {
+                (self.on_event)(Event::Changed { result_id: view.result_id, differences });
             }
         }
-        match self.request(Request::Run { result_id: project.next_result_id(), call }, None).await? {
-            Reply::Ran(view) => Ok(*view),
-            _ => Err(out_of_step()),
-        }
+        Ok(true)
     }
 
-    fn holds(&self, id: &str) -> bool {
-        self.idle.as_ref().is_some_and(|worker| worker.handles.contains(id))
-    }
-
-    async fn request(&mut self, request: Request, bytes: Option<&ArrayBuffer>) -> Result<Reply, ToolError> {
-        let mut worker = self.idle.take().map_or_else(Worker::start, Ok)?;
-        let json = serde_json::to_string(&request).map_err(|_| out_of_step())?;
-        let message = Array::of2(&json.into(), bytes.map_or(&JsValue::UNDEFINED, AsRef::as_ref));
-        worker.thread.post_message(&message).map_err(|error| crashed(&format!("{error:?}")))?;
-        let reply = loop {
-            match worker.replies.next().await.ok_or_else(out_of_step)?? {
-                Reply::Progress(stage) => (self.on_progress)(stage),
-                reply => break reply,
+    /// `None` if the request needs the full build, which the next worker will be.
+    async fn send(&mut self, request: &Request, file: Option<&Blob>) -> Result<Option<Answer>, ToolError> {
+        let mut worker = self.idle.take().map_or_else(|| Worker::start(self.is_full), Ok)?;
+        let answer = worker.ask(request, file, &|stage| (self.on_event)(Event::Progress(stage))).await;
+        // If the full build cannot be fetched, the first one still serves what it can.
+        self.is_full &= answer.is_ok() || !worker.handles.is_empty();
+        let answer = answer?;
+        match &answer.0 {
+            Reply::NeedsFullBuild if self.is_full => return Err(out_of_step()),
+            Reply::NeedsFullBuild => {
+                self.is_full = true;
+                return Ok(None);
             }
-        };
-        let worker = self.idle.insert(worker);
-        if let Reply::Failed(error) = reply {
-            return Err(error);
+            Reply::Loaded(table) => worker.handles.extend([table.data_id.clone()]),
+            Reply::Ran(view) => worker
+                .handles
+                .extend(view.new_table.iter().map(|table| &table.data_id).chain([&view.result_id]).cloned()),
+            _ => {}
         }
-        if let Request::Load { data_id: id, .. } | Request::Run { result_id: id, .. } = request {
-            worker.handles.insert(id);
-        }
-        Ok(reply)
+        self.idle = Some(worker);
+        if let Reply::Failed(error) = answer.0 { Err(error) } else { Ok(Some(answer)) }
     }
 }
 
-struct Worker {
-    thread: web_sys::Worker,
-    replies: UnboundedReceiver<Result<Reply, ToolError>>,
-    /// The ids of the tables and results that it holds.
-    handles: HashSet<String>,
-    _listeners: [EventListener; 2],
-}
-
-impl Worker {
-    fn start() -> Result<Self, ToolError> {
-        let options = WorkerOptions::new();
-        options.set_type(WorkerType::Module);
-        let thread =
-            web_sys::Worker::new_with_options("./worker.js", &options).map_err(|_| did_not_start())?;
-        let (sender, replies) = mpsc::unbounded();
-        let listen = |name, read: fn(&web_sys::Event) -> Result<Reply, ToolError>| {
-            let sender = sender.clone();
-            EventListener::new(&thread, name, move |event| drop(sender.unbounded_send(read(event))))
-        };
-        let on_message = listen("message", |event| {
-            let json = event.unchecked_ref::<MessageEvent>().data().as_string().unwrap_or_default();
-            serde_json::from_str(&json).map_err(|_| out_of_step())
-        });
-        let on_error = listen("error", |event| {
-            Err(event.dyn_ref::<ErrorEvent>().map_or_else(did_not_start, |error| crashed(&error.message())))
-        });
-        Ok(Self { thread, replies, handles: HashSet::new(), _listeners: [on_message, on_error] })
+/// A call that reads what `request` reads.
+fn reader(request: &Request) -> ToolCall {
+    match request {
+        Request::Run { call, .. } => call.clone(),
+        Request::Cells { data_id, .. } => ToolCall::new("", data_id.as_str().into()),
+        Request::Export { table, .. } => ToolCall::new("", table.data_id.as_str().into()),
+        _ => ToolCall::new("", serde_json::Value::Null),
     }
-}
-
-impl Drop for Worker {
-    fn drop(&mut self) {
-        self.thread.terminate();
-    }
-}
-
-fn crashed(message: &str) -> ToolError {
-    ToolError::new(
-        Category::Internal,
-        "The calculation stopped unexpectedly, from a lack of memory or a fault in Yates.",
-        "Your tables and results are kept. Try again, or try a smaller model.",
-    )
-    .quoting(&format!("The browser said: {message}"))
-}
-
-fn did_not_start() -> ToolError {
-    ToolError::new(
-        Category::Internal,
-        "The tools could not be loaded.",
-        "Check your connection and try again.",
-    )
-}
-
-fn out_of_step() -> ToolError {
-    ToolError::new(
-        Category::Internal,
-        "The page could not read the reply of its tools.",
-        "Yates may have been updated since you opened it: reload the page.",
-    )
 }

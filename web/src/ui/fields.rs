@@ -91,7 +91,7 @@ impl Draft {
                 values.iter().map(|value| (value.clone(), form::in_words(value))).collect()
             }
             Kind::Picked(Control::Table) => {
-                project.tables.iter().map(|it| labelled(&it.summary.data_id, &it.summary.name)).collect()
+                project.tables().map(|it| labelled(&it.data_id, &it.name)).collect()
             }
             Kind::Picked(Control::Model) => {
                 project.models().map(|it| labelled(&it.result_id, &it.title)).collect()

@@ -1,15 +1,14 @@
 //! The ways a table comes in: dropped, picked, pasted, or the example.
 
 use gloo_net::http::Request;
-use js_sys::{ArrayBuffer, Uint8Array};
+use js_sys::Array;
 use leptos::html::Input;
 use leptos::{ev, prelude::*};
-use wasm_bindgen::JsCast;
-use wasm_bindgen_futures::JsFuture;
 use web_sys::{DragEvent, FileList};
 use yates_protocol::{Category, ToolError};
 
 use super::dialog::dialog_form;
+use super::download::blob_of;
 use super::session::{Dialog, Session};
 use super::widgets::{button, icon, icons};
 use crate::plain_text;
@@ -18,30 +17,29 @@ const EXAMPLE: &str = "doe_experiment.csv";
 
 fn load_files(session: Session, files: Option<FileList>) {
     for file in files.iter().flat_map(|files| (0..files.length()).filter_map(|at| files.get(at))) {
-        session.load(file.name(), async move {
-            JsFuture::from(file.array_buffer()).await.map(JsCast::unchecked_into).map_err(|_| {
-                let fix = "Choose a file, not a folder, and check that it has not been moved.";
-                ToolError::new(Category::BadFile, "The browser could not open it.", fix)
-            })
-        });
+        session.load(file.name(), file.into());
     }
 }
 
-fn buffer(bytes: &[u8]) -> ArrayBuffer {
-    Uint8Array::from(bytes).buffer()
-}
-
 fn load_text(session: Session, text: String) {
-    session.load("pasted.txt".into(), async move { Ok(buffer(text.as_bytes())) });
+    session.load("pasted.txt".into(), blob_of(&Array::of1(&text.into()), ""));
 }
 
 fn load_example(session: Session) {
-    session.load(EXAMPLE.into(), async {
+    session.start(async move {
         let download =
-            async { Request::get(EXAMPLE).send().await.ok().filter(|it| it.ok())?.binary().await.ok() };
-        download.await.map(|bytes| buffer(&bytes)).ok_or_else(|| {
-            ToolError::new(Category::BadFile, "The download failed.", "Check your connection and try again.")
-        })
+            async { Request::get(EXAMPLE).send().await.ok().filter(|it| it.ok())?.text().await.ok() };
+        match download.await {
+            Some(text) => session.load(EXAMPLE.into(), blob_of(&Array::of1(&text.into()), "")),
+            None => {
+                let error = ToolError::new(
+                    Category::BadFile,
+                    "The download failed.",
+                    "Check your connection and try again.",
+                );
+                session.fail("The example could not be opened".into(), error);
+            }
+        }
     });
 }
 

@@ -4,18 +4,24 @@ mod cards;
 mod chat;
 mod composer;
 mod dialog;
+mod download;
 mod engine;
 mod feed;
 mod fields;
+mod files;
 mod http;
 mod intake;
+mod project_panel;
 mod result_card;
+mod saving;
 mod session;
 mod settings;
 mod sidebar;
+mod store;
 mod table_card;
 mod tool_form;
 mod widgets;
+mod worker;
 
 use leptos::prelude::*;
 
@@ -23,6 +29,8 @@ use self::composer::Composer;
 use self::dialog::Dialogs;
 use self::feed::Feed;
 use self::intake::{DropTarget, Start};
+use self::project_panel::Unsaved;
+use self::saving::SaveState;
 use self::session::Session;
 use self::sidebar::Sidebar;
 
@@ -39,10 +47,11 @@ fn App() -> impl IntoView {
     let session = Session::new();
     provide_context(session);
     provide_context(result_card::FigureWidth::of_window());
-    let has_table = move || session.project.with(|project| !project.tables.is_empty());
-    // Nothing is saved, so leaving would lose the results.
+    let is_blank = move || session.generation.get() > 0 && session.project.read().tables().next().is_none();
     window_event_listener(leptos::ev::beforeunload, move |event| {
-        if session.project.with_untracked(|project| !project.results.is_empty()) {
+        if session.save_state.get_untracked() != SaveState::Saved
+            && session.project.with_untracked(|project| !project.log.is_empty())
+        {
             event.prevent_default();
         }
     });
@@ -50,8 +59,9 @@ fn App() -> impl IntoView {
         <a class="skip" href="#main">"Skip the sidebar"</a>
         <Sidebar />
         <main id="main" tabindex="-1">
+            <Unsaved />
             <div class="scroller">
-                <Show when=move || !has_table()>
+                <Show when=is_blank>
                     <Start />
                 </Show>
                 <Feed />

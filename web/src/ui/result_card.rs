@@ -3,12 +3,12 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use yates_protocol::project::Record;
 use yates_protocol::{Block, Cell, Control, Figure, TableView, Warning, format};
 
 use super::cards::{edit_button, offer, suggestion};
 use super::session::Session;
 use super::widgets::{bullets, button, copy_button, icon, icons, prose};
-use crate::project::Record;
 use crate::{form, plain_text};
 
 /// A longer table waits for a click to show the rest.
@@ -27,7 +27,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
     let readers = specs.iter().filter(|spec| view.holds_model && form::takes(spec, Control::Model));
     let offers = readers.map(|spec| offer(session, "", spec, Control::Model, &view.result_id)).collect_view();
     let source = session.project.with_untracked(|project| {
-        let table = project.table(view.source_data_id.as_ref()?).filter(|_| project.tables.len() > 1)?;
+        let table = project.table(view.source_data_id.as_ref()?).filter(|_| project.tables().count() > 1)?;
         Some(view! { <span class="muted">{table.name.clone()}</span> })
     });
 

@@ -3,46 +3,55 @@
 use std::rc::Rc;
 use std::sync::Arc;
 
-use futures::future::{AbortHandle, abortable};
+use futures::channel::mpsc::{self, UnboundedSender};
+use futures::future::{AbortHandle, LocalBoxFuture, abortable};
 use futures::lock::Mutex;
-use js_sys::ArrayBuffer;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use web_sys::Blob;
 use yates_agent::{Endpoint, Failure};
-use yates_protocol::worker::{Preview, Stage};
-use yates_protocol::{Control, ToolCall, ToolError, ToolSpec};
+use yates_protocol::project::{Item, Project, Record, Source, differences};
+use yates_protocol::worker::{Reply, Request, Stage};
+use yates_protocol::{Control, ToolCall, ToolError, ToolSpec, View};
 
-use super::chat::Chat;
-use super::engine::Engine;
+use super::engine::{Engine, Event, Files};
+use super::files::Upload;
+use super::saving::{SaveState, Slot};
 use super::settings;
+use super::worker::{Answer, out_of_step};
 use crate::form;
-use crate::project::{Project, Record};
 
 #[derive(Clone, Copy)]
 pub struct Session {
     pub specs: RwSignal<Arc<Vec<ToolSpec>>>,
+    /// Change it through [`Self::change`], which saves it.
     pub project: RwSignal<Project>,
-    /// Entries are only ever added.
+    /// Entries are only ever added, until another project is opened.
     pub feed: RwSignal<Vec<Entry>>,
+    /// Counts the projects opened. It is 0 until the page knows whether there is one to resume.
+    pub generation: RwSignal<u32>,
+    pub save_state: RwSignal<SaveState>,
     pub endpoint: RwSignal<Endpoint>,
     /// What the running task is doing.
     pub activity: RwSignal<Option<Stage>>,
     pub dialog: RwSignal<Option<Dialog>>,
     /// On a narrow screen, whether the sidebar covers the page.
     pub menu_open: RwSignal<bool>,
-    backend: StoredValue<Rc<Mutex<Backend>>, LocalStorage>,
+    pub(super) files: StoredValue<Files, LocalStorage>,
+    pub(super) slot: StoredValue<Slot>,
+    /// How many changes there have been, and behind the lock how many of them are saved.
+    pub(super) changes: StoredValue<u64>,
+    pub(super) saving: StoredValue<Rc<Mutex<u64>>, LocalStorage>,
+    wake_saver: StoredValue<UnboundedSender<()>>,
+    engine: StoredValue<Option<Rc<Mutex<Engine>>>, LocalStorage>,
+    turn: StoredValue<Arc<Mutex<()>>>,
     tasks: StoredValue<Vec<AbortHandle>>,
 }
 
-/// What a task has to itself while it runs.
-pub struct Backend {
-    pub engine: Engine,
-    pub chat: Chat,
-}
-
+/// What the feed shows: the project's log, and the errors and notes that are not kept with it.
 #[derive(Clone)]
 pub enum Entry {
-    Table(Arc<Preview>),
+    Table(Arc<Source>),
     Question(String),
     /// It grows as the model writes.
     Answer(ArcRwSignal<String>),
@@ -54,35 +63,67 @@ pub enum Entry {
         title: String,
         error: ToolError,
         call: Option<ToolCall>,
+        upload: Option<Upload>,
     },
     ModelFailure(Failure),
-    Note(&'static str),
+    Note {
+        text: String,
+        details: Vec<String>,
+    },
+}
+
+impl Entry {
+    pub fn of(item: &Item) -> Self {
+        match item.clone() {
+            Item::Source(source) => Self::Table(source),
+            Item::Result(record) => Self::Result { record, open: ArcRwSignal::new(true) },
+            Item::Question(text) => Self::Question(text),
+            Item::Answer(text) => Self::Answer(ArcRwSignal::new(text)),
+        }
+    }
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Dialog {
     Tool(ToolCall),
+    Import(Upload),
+    Project,
     Settings,
     Paste,
 }
 
 impl Session {
     pub fn new() -> Self {
-        let activity = RwSignal::new(None);
-        let engine = Engine::new(move |stage| activity.set(Some(stage)));
+        let (wake_saver, changes) = mpsc::unbounded();
         let session = Self {
             specs: RwSignal::default(),
             project: RwSignal::default(),
             feed: RwSignal::default(),
+            generation: RwSignal::default(),
+            save_state: RwSignal::new(SaveState::Saved),
             endpoint: RwSignal::new(settings::remembered()),
-            activity,
+            activity: RwSignal::default(),
             dialog: RwSignal::default(),
             menu_open: RwSignal::default(),
-            backend: StoredValue::new_local(Rc::new(Mutex::new(Backend { engine, chat: Chat::default() }))),
+            files: StoredValue::new_local(Files::new()),
+            slot: StoredValue::new(Slot::fresh()),
+            changes: StoredValue::default(),
+            saving: StoredValue::new_local(Rc::default()),
+            wake_saver: StoredValue::new(wake_saver),
+            engine: StoredValue::new_local(None),
+            turn: StoredValue::default(),
             tasks: StoredValue::default(),
         };
+        // Taken before any task can start, and never cancelled.
+        let first_turn = session.turn.get_value().try_lock_owned();
+        spawn_local(async move {
+            session.resume().await;
+            *session.generation.write() += 1;
+            drop(first_turn);
+            session.keep_saving(changes).await;
+        });
         // Every task begins by making sure of the tools, so an empty one fetches them.
-        session.start(async |_| {});
+        session.start(async {});
         session
     }
 
@@ -90,19 +131,47 @@ impl Session {
         expect_context()
     }
 
-    pub fn start(self, task: impl AsyncFnOnce(&mut Backend) + 'static) {
-        let backend = self.backend.get_value();
+    pub(super) fn engine(self) -> Rc<Mutex<Engine>> {
+        let on_event = move |event| match event {
+            // A grid that fetches its rows is no task, and shows no progress.
+            Event::Progress(stage) => {
+                self.activity.update(|activity| *activity = activity.take().and(Some(stage)))
+            }
+            Event::Changed { result_id, differences } => {
+                let text = format!(
+                    "{result_id} had to be calculated again, and differs from what was saved. Later results use the new numbers."
+                );
+                self.add(Entry::Note { text, details: differences });
+            }
+        };
+        self.engine.write_value().get_or_insert_with(|| Rc::new(Mutex::new(Engine::new(on_event)))).clone()
+    }
+
+    /// Asks the worker. Outside a task, the future must be run to its end.
+    pub(super) async fn request(self, request: Request, file: Option<&Blob>) -> Result<Answer, ToolError> {
+        let engine = self.engine();
+        let mut engine = engine.lock().await;
+        engine.request(&self.project.get_untracked(), &self.files.get_value(), &request, file).await
+    }
+
+    pub fn start(self, task: impl Future<Output = ()> + 'static) {
+        self.start_boxed(Box::pin(task));
+    }
+
+    /// Not generic, so that the page holds one copy of it.
+    fn start_boxed(self, task: LocalBoxFuture<'static, ()>) {
+        let turn = self.turn.get_value();
         let (work, handle) = abortable(async move {
-            let mut backend = backend.lock().await;
+            let _turn = turn.lock().await;
             if self.specs.with_untracked(|specs| specs.is_empty()) {
-                match backend.engine.specs().await {
-                    Ok(specs) => self.specs.set(Arc::new(specs)),
-                    Err(error) => {
-                        self.add(Entry::Error { title: "Yates could not start".into(), error, call: None })
+                match self.request(Request::Specs, None).await {
+                    Ok((Reply::Specs(specs), _)) => self.specs.set(Arc::new(specs)),
+                    failed => {
+                        self.fail("Yates could not start".into(), failed.err().unwrap_or_else(out_of_step))
                     }
                 }
             }
-            task(&mut backend).await;
+            task.await;
             self.activity.set(None);
         });
         self.tasks.write_value().push(handle);
@@ -113,7 +182,7 @@ impl Session {
     pub fn cancel(self) {
         self.tasks.write_value().drain(..).for_each(|task| task.abort());
         self.activity.set(None);
-        self.add(Entry::Note("Cancelled. Your tables and results are kept."));
+        self.note("Cancelled. Your tables and results are kept.");
     }
 
     pub fn begin(self, name: impl Into<String>) {
@@ -123,6 +192,57 @@ impl Session {
     pub fn add(self, entry: Entry) {
         self.menu_open.set(false);
         self.feed.write().push(entry);
+    }
+
+    pub fn note(self, text: &str) {
+        self.add(Entry::Note { text: text.into(), details: Vec::new() });
+    }
+
+    pub fn fail(self, title: String, error: ToolError) {
+        self.add(Entry::Error { title, error, call: None, upload: None });
+    }
+
+    /// Changes the project, and has it saved.
+    pub fn change(self, change: impl FnOnce(&mut Project)) {
+        self.project.update(change);
+        *self.changes.write_value() += 1;
+        self.save_state
+            .update(|state| *state = if *state == SaveState::Refused { *state } else { SaveState::Saving });
+        _ = self.wake_saver.read_value().unbounded_send(());
+    }
+
+    /// Adds an item to the project, and shows it.
+    pub fn record(self, item: Item) {
+        let entry = Entry::of(&item);
+        self.change(|project| project.add(item));
+        self.add(entry);
+    }
+
+    /// Whether this project is safe to leave, or the user says to leave it anyway.
+    pub fn may_leave(self) -> bool {
+        let is_at_risk = self.save_state.get_untracked() == SaveState::Refused
+            && self.project.with_untracked(|project| !project.log.is_empty());
+        !is_at_risk
+            || window()
+                .confirm_with_message("This project is not saved. Leave it, and lose it?")
+                .unwrap_or(false)
+    }
+
+    pub fn delete(self, id: &str) {
+        self.set_deleted(id, true);
+    }
+
+    pub fn set_deleted(self, id: &str, deleted: bool) {
+        self.change(|project| project.entry_mut(id).into_iter().for_each(|entry| entry.deleted = deleted));
+    }
+
+    /// For a figure's title and labels. The numbers of a saved result are never changed.
+    pub fn edit_view(self, result_id: &str, edit: impl FnOnce(&mut View)) {
+        self.change(|project| {
+            if let Some(Item::Result(record)) = project.entry_mut(result_id).map(|entry| &mut entry.item) {
+                edit(&mut Arc::make_mut(record).view);
+            }
+        });
     }
 
     pub fn show(self, dialog: Dialog) {
@@ -149,42 +269,58 @@ impl Session {
         call
     }
 
-    pub fn load(self, name: String, bytes: impl Future<Output = Result<ArrayBuffer, ToolError>> + 'static) {
-        self.start(async move |backend| {
-            self.begin(format!("Reading {name}"));
-            let title = format!("{name} could not be read");
-            let data_id = self.project.with_untracked(Project::next_data_id);
-            match async { backend.engine.load(data_id, name, bytes.await?).await }.await.map(Arc::new) {
-                Ok(preview) => {
-                    self.project.write().tables.push(preview.clone());
-                    self.add(Entry::Table(preview));
-                }
-                Err(error) => self.add(Entry::Error { title, error, call: None }),
+    /// The only table, for a call that names none. The worker cannot say, as it holds only what it has needed.
+    fn implied_table<'p>(self, project: &'p Project, call: &ToolCall) -> Result<Option<&'p str>, ToolError> {
+        let ids: Vec<&str> = project.tables().map(|table| table.data_id.as_str()).collect();
+        let reads_table = self.spec(&call.tool).is_some_and(|spec| form::takes(&spec, Control::Table));
+        let given = call.arguments["data_id"].as_str().filter(|id| !id.is_empty());
+        match (given, ids.as_slice()) {
+            _ if !reads_table
+                || given.is_some_and(|id| project.table(&id.trim().to_lowercase()).is_some()) =>
+            {
+                Ok(None)
             }
-        });
+            (None, [only]) => Ok(Some(only)),
+            _ => Err(ToolError::no_table(given, ids.into_iter().map(String::from).collect())),
+        }
     }
 
     pub fn run(self, call: ToolCall) {
-        self.start(async move |backend| {
-            drop(self.call(&mut backend.engine, call, ArcRwSignal::new(true)).await)
+        self.start(async move { drop(self.call(call, ArcRwSignal::new(true)).await) });
+    }
+
+    /// Makes a new result of the same call, and says how it differs from the saved one.
+    pub fn run_again(self, saved: Arc<Record>) {
+        self.start(async move {
+            let Ok(new) = self.call(saved.call.clone(), ArcRwSignal::new(true)).await else { return };
+            let details = differences(&saved.view, &new.view);
+            let verdict = if details.is_empty() { "has the same numbers as" } else { "differs from" };
+            self.add(Entry::Note {
+                text: format!("{} {verdict} {}.", new.view.result_id, saved.view.result_id),
+                details,
+            });
         });
     }
 
     /// Runs a tool and shows its card, whether the user or the model asked for it.
-    pub async fn call(
-        self,
-        engine: &mut Engine,
-        call: ToolCall,
-        open: ArcRwSignal<bool>,
-    ) -> Result<Arc<Record>, ToolError> {
+    pub async fn call(self, call: ToolCall, open: ArcRwSignal<bool>) -> Result<Arc<Record>, ToolError> {
         let title = self.title(&call.tool);
         self.begin(&title);
-        let view = engine.run(&self.project.get_untracked(), call.clone()).await.inspect_err(|error| {
-            self.add(Entry::Error { title, error: error.clone(), call: Some(call.clone()) });
+        let project = self.project.get_untracked();
+        let outcome = async {
+            let call = self.naming_table(call.clone(), self.implied_table(&project, &call)?);
+            let request = Request::Run {
+                result_id: project.next_result_id(),
+                data_id: project.next_data_id(),
+                call: call.clone(),
+            };
+            let (Reply::Ran(view), _) = self.request(request, None).await? else { return Err(out_of_step()) };
+            Ok(Arc::new(Record { call, view: *view }))
+        };
+        let record = outcome.await.inspect_err(|error| {
+            self.add(Entry::Error { title, error: error.clone(), call: Some(call.clone()), upload: None })
         })?;
-        let call = self.naming_table(call, view.source_data_id.as_deref());
-        let record = Arc::new(Record { call, view });
-        self.project.write().results.push(record.clone());
+        self.change(|project| project.add(Item::Result(record.clone())));
         self.add(Entry::Result { record: record.clone(), open });
         Ok(record)
     }

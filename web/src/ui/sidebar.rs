@@ -5,6 +5,8 @@ use serde_json::json;
 use yates_protocol::{ColumnSummary, Control, TableSummary, ToolCall, ToolSpec};
 
 use super::intake::pick_button;
+use super::project_panel::title;
+use super::saving::SaveState;
 use super::session::{Dialog, Entry, Session};
 use super::table_card::column_kind;
 use super::widgets::{button, icon, icons};
@@ -19,13 +21,8 @@ pub fn Sidebar() -> impl IntoView {
     let Session { project, menu_open, .. } = session;
     let tables = move || {
         let project = project.read();
-        let latest = project.tables.len().saturating_sub(1);
-        project
-            .tables
-            .iter()
-            .enumerate()
-            .map(|(at, it)| table(session, &it.summary, at == latest))
-            .collect_view()
+        let latest = project.tables().next_back().map(|table| &table.data_id);
+        project.tables().map(|it| table(session, it, Some(&it.data_id) == latest)).collect_view()
     };
     let results = move || {
         let link = |id: &String, title: &String| {
@@ -33,8 +30,14 @@ pub fn Sidebar() -> impl IntoView {
             link(session, id, label.into_any())
         };
         let links =
-            project.read().results.iter().map(|it| link(&it.view.result_id, &it.view.title)).collect_view();
+            project.read().records().map(|it| link(&it.view.result_id, &it.view.title)).collect_view();
         (!links.is_empty()).then(|| view! { <section><h2>"Results"</h2> {links}</section> })
+    };
+    let saved = move || match session.save_state.get() {
+        _ if project.read().log.is_empty() => "",
+        SaveState::Saved => "Saved",
+        SaveState::Saving => "Saving",
+        SaveState::Refused => "Not saved",
     };
     let model =
         move || if session.has_model() { session.endpoint.read().model.clone() } else { "off".into() };
@@ -49,6 +52,10 @@ pub fn Sidebar() -> impl IntoView {
                 </button>
             </header>
             <nav aria-label="Project">
+                <button class="item" on:click=move |_| session.show(Dialog::Project)>
+                    <span>"Project: " {move || title(&project.read().name).to_owned()}</span>
+                    <span class="status">{saved}</span>
+                </button>
                 <section>
                     <h2>"Tables"</h2>
                     {tables}
@@ -110,7 +117,7 @@ fn tools(session: Session) -> AnyView {
         let (takes_table, takes_model) =
             (form::takes(spec, Control::Table), form::takes(spec, Control::Model));
         let lacks = move || match session.project.read() {
-            project if takes_table && project.tables.is_empty() => Some("Load a table first"),
+            project if takes_table && project.tables().next().is_none() => Some("Load a table first"),
             project if takes_model && project.models().next().is_none() => Some("Fit a model first"),
             _ => None,
         };

@@ -1,16 +1,19 @@
 //! A table as it was read: column types, missing values, the first rows and the reader's notes.
 
 use leptos::prelude::*;
-use yates_protocol::worker::Preview;
-use yates_protocol::{ColumnSummary, Control, format};
+use yates_protocol::{ColumnSummary, Control, TableSummary, format};
 
 use super::cards::offer;
 use super::session::Session;
 use super::widgets::{bullets, icon, icons};
 use crate::form;
 
-pub fn table_card(session: Session, preview: &Preview) -> AnyView {
-    let table = &preview.summary;
+pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
+    let (first_rows, data_id, columns) =
+        (RwSignal::new(Vec::new()), table.data_id.clone(), table.columns.clone());
+    leptos::task::spawn_local(async move {
+        _ = first_rows.try_set(session.cells(&data_id, 0..5).await.unwrap_or_default())
+    });
     let missing = match table.columns.iter().map(|column| column.missing).sum() {
         0 => "no missing values".into(),
         count => format::counted(count, "missing value"),
@@ -34,7 +37,13 @@ pub fn table_card(session: Session, preview: &Preview) -> AnyView {
         let text = cell.clone().unwrap_or_else(|| "missing".into());
         view! { <td class:numeric=column.kind != "text" class:missing=cell.is_none()>{text}</td> }
     };
-    let row = |row: &Vec<_>| view! { <tr>{row.iter().zip(&table.columns).map(cell).collect_view()}</tr> };
+    let rows = move || {
+        first_rows
+            .read()
+            .iter()
+            .map(|row| view! { <tr>{row.iter().zip(&columns).map(cell).collect_view()}</tr> })
+            .collect_view()
+    };
     let specs = session.specs.get_untracked();
     let starters =
         specs.iter().filter(|spec| spec.group == specs[0].group && form::takes(spec, Control::Table));
@@ -50,7 +59,7 @@ pub fn table_card(session: Session, preview: &Preview) -> AnyView {
             <div class="wide" tabindex="0" role="group" aria-label="The first rows">
                 <table class="preview">
                     <thead><tr>{table.columns.iter().map(heading).collect_view()}</tr></thead>
-                    <tbody>{preview.first_rows.iter().map(row).collect_view()}</tbody>
+                    <tbody>{rows}</tbody>
                 </table>
             </div>
             {bullets("notes", &table.notes)}

@@ -13,8 +13,8 @@ use crate::form::{self, Field, Kind};
 pub fn tool_form(session: Session, mut call: ToolCall) -> Option<AnyView> {
     let spec = session.spec(&call.tool)?;
     let project = session.project.get_untracked();
-    if let Some(table) = project.tables.last() {
-        form::preselect(&spec, &mut call.arguments, Control::Table, &table.summary.data_id);
+    if let Some(table) = project.tables().next_back() {
+        form::preselect(&spec, &mut call.arguments, Control::Table, &table.data_id);
     }
     if let Some(model) = project.models().next_back() {
         form::preselect(&spec, &mut call.arguments, Control::Model, &model.result_id);
@@ -26,7 +26,7 @@ pub fn tool_form(session: Session, mut call: ToolCall) -> Option<AnyView> {
     // The table is asked for first if there is a choice, and otherwise not at all.
     let (table, rest): (Vec<_>, Vec<_>) =
         fields.iter().partition(|field| field.kind == Kind::Picked(Control::Table));
-    let table = table.into_iter().filter(|_| project.tables.len() != 1);
+    let table = table.into_iter().filter(|_| project.tables().count() != 1);
     let (folded, main): (Vec<&Field>, Vec<&Field>) = rest.into_iter().partition(|field| field.advanced);
     let is_in_use = folded.iter().any(|field| !call.arguments[&field.name].is_null());
     let inputs = |fields: Vec<&Field>| fields.into_iter().map(|field| draft.field(field, "")).collect_view();

@@ -20,7 +20,7 @@ pub struct Project {
     /// Oldest first. An entry only ever depends on earlier ones.
     pub log: Vec<Entry>,
     /// The conversation with a model, in the agent's own form.
-    pub conversation: Value,
+    pub conversation: Arc<Value>,
     /// The last numbers given out. A deleted entry's id is not used again.
     tables_made: u32,
     results_made: u32,
@@ -121,6 +121,19 @@ impl Project {
 
     pub fn records(&self) -> impl DoubleEndedIterator<Item = &Arc<Record>> {
         self.items().filter_map(Item::record)
+    }
+
+    /// A table in the log, deleted or not.
+    pub fn table(&self, data_id: &str) -> Option<&TableSummary> {
+        self.log.iter().filter_map(|entry| entry.item.table()).find(|table| table.data_id == data_id)
+    }
+
+    pub fn models(&self) -> impl DoubleEndedIterator<Item = &View> {
+        self.records().map(|record| &record.view).filter(|view| view.holds_model)
+    }
+
+    pub fn is_deleted(&self, id: &str) -> bool {
+        self.log.iter().any(|entry| entry.deleted && entry.item.handles().any(|handle| handle == id))
     }
 
     /// Every source in the log, deleted or not.

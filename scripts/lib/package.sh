@@ -1,0 +1,10 @@
+# shellcheck shell=bash
+# The JavaScript package, which is also the full worker that the site fetches on demand.
+
+# Takes wasm-pack's --release or --dev.
+build_package() {
+  wasm-pack build crates/wasm "$1" --target web --mode no-install --no-pack --out-dir "$PWD/pkg"
+  # wasm-pack's ignore file would leave the package empty when npm packs it.
+  rm -f pkg/.gitignore
+  cp crates/wasm/js/* pkg/
+}
