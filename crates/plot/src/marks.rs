@@ -1,7 +1,7 @@
 //! The layers of a figure.
 
 use yates_protocol::Figure;
-use yates_protocol::figure::{Interval, Mark, PointStyle};
+use yates_protocol::figure::{BoxPlot, Interval, Mark, PointStyle};
 
 use crate::canvas::{Canvas, INK, Point};
 use crate::frame::Frame;
@@ -27,6 +27,8 @@ pub fn draw(figure: &Figure, frame: &Frame<'_>, canvas: &mut Canvas) {
             }
             Mark::Band(band) => pen.band(canvas, band),
             Mark::Bars(bars) => pen.bars(canvas, bars),
+            Mark::Boxes(boxes) => boxes.iter().for_each(|it| pen.box_plot(canvas, it)),
+            Mark::Bins { size, bins } => pen.bins(canvas, *size, bins),
             Mark::VerticalRule(x) => pen.rule(canvas, 0, *x),
             Mark::HorizontalRule(y) => pen.rule(canvas, 1, *y),
         }
@@ -210,6 +212,35 @@ impl<'a> Pen<'a> {
                 ]);
             }
         });
+    }
+
+    fn box_plot(&self, canvas: &mut Canvas, plot: &BoxPlot) {
+        let half = self.slot.map_or(10.0, |slot| (0.42 * slot).min(36.0));
+        let [low, first, median, third, high] = plot.levels.map(|level| self.pixel(self.xy(plot.at, level)));
+        let sides = |pixel, half: f64| [self.shifted(pixel, -half), self.shifted(pixel, half)];
+        let paint = format!(r#"fill="{}" fill-opacity="0.2" stroke="{INK}""#, self.colour());
+        canvas.group(&paint, |canvas| canvas.polygon(&[sides(first, half), sides(third, -half)].concat()));
+        canvas.stroked(INK, 1.0, |canvas| {
+            for line in [[low, first], [third, high], sides(low, half / 2.0), sides(high, half / 2.0)] {
+                canvas.line(&line);
+            }
+        });
+        canvas.stroked(INK, 2.2, |canvas| canvas.line(&sides(median, half)));
+    }
+
+    /// Shaded on a log scale, so that a lone outlier still shows.
+    fn bins(&self, canvas: &mut Canvas, size: Point, bins: &[[f64; 3]]) {
+        let fullest = bins.iter().map(|bin| bin[2]).fold(2.0, f64::max);
+        for &[x, y, count] in bins {
+            let opacity = 0.2 + 0.75 * count.max(1.0).ln() / fullest.ln();
+            let corners = [[-0.5, -0.5], [0.5, -0.5], [0.5, 0.5], [-0.5, 0.5]];
+            let corners = corners.map(|[right, up]| self.pixel([x + right * size[0], y + up * size[1]]));
+            let paint = format!(
+                r#"fill="{}" fill-opacity="{opacity:.2}" shape-rendering="crispEdges""#,
+                self.colour()
+            );
+            canvas.group(&paint, |canvas| canvas.polygon(&corners));
+        }
     }
 
     fn rule(&self, canvas: &mut Canvas, axis: usize, value: f64) {

@@ -59,6 +59,17 @@ impl<'a> Ruler<'a> {
                     values[across].extend(bars.iter().map(|bar| bar[across]));
                     has_base[across] = true;
                 }
+                Mark::Boxes(boxes) => {
+                    values[along].extend(boxes.iter().map(|it| it.at));
+                    values[across].extend(boxes.iter().flat_map(|it| it.levels));
+                }
+                Mark::Bins { size, bins } => {
+                    for axis in 0..2 {
+                        values[axis].extend(
+                            bins.iter().flat_map(|bin| [-0.5, 0.5].map(|side| bin[axis] + side * size[axis])),
+                        );
+                    }
+                }
                 Mark::VerticalRule(x) => values[0].push(*x),
                 Mark::HorizontalRule(y) => values[1].push(*y),
             }

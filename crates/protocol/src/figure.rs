@@ -60,6 +60,13 @@ pub enum Mark {
     Band(Vec<[f64; 3]>),
     /// `[x, height]`, from zero.
     Bars(Vec<[f64; 2]>),
+    /// Box plots on a categorical x axis.
+    Boxes(Vec<BoxPlot>),
+    /// `[x, y, count]` at the centres of rectangles of one `size`, darker the more points they hold.
+    Bins {
+        size: [f64; 2],
+        bins: Vec<[f64; 3]>,
+    },
     /// A dashed reference line at this x.
     VerticalRule(f64),
     /// A dashed reference line at this y.
@@ -85,6 +92,13 @@ pub struct Interval {
     pub estimate: f64,
     pub low: f64,
     pub high: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub struct BoxPlot {
+    pub at: f64,
+    /// The lower whisker's end, the three quartiles and the upper whisker's end.
+    pub levels: [f64; 5],
 }
 
 impl Axis {

@@ -55,11 +55,11 @@ fn result(view: &View, policy: Policy) -> Value {
         "tool": view.tool,
         "result_id": view.result_id,
         "source_data_id": view.source_data_id,
-        "rows": view.rows,
+        "data_id": view.new_table.as_ref().map(|table| &table.data_id),
     });
     if !policy.admits(view.exposure) {
         sent["summary"] =
-            "The user can see this result, but it is withheld from you because it shows single rows or \
+            "The user can see this result, but it is withheld from you because it shows or could single out rows, or \
                            values of an identifier or free-text column."
                 .into();
         return without_blanks(sent);
@@ -68,6 +68,8 @@ fn result(view: &View, policy: Policy) -> Value {
         Block::Table(shown) => Some(table(shown, policy)),
         Block::Figure(_) => None,
     });
+    // Even a count could answer a question about one row, so a withheld result has none.
+    sent["rows"] = json!(view.rows);
     sent["summary"] = json!(view.interpretation.summary);
     sent["facts"] = json!(view.interpretation.facts);
     sent["warnings"] = json!(view.warnings);

@@ -14,7 +14,8 @@ pub struct ToolSpec {
     /// A JSON Schema with everything inlined and one `type` to a node. Properties are in form order.
     ///
     /// Three keys speak to forms: `x-control` holds a [`Control`] (on a string, or on the items of a
-    /// list), `x-advanced: true` folds a property away, and `default` fills it in.
+    /// list), `x-advanced: true` folds a property away, and `default` fills it in. A fourth,
+    /// `x-for: {"op": ["filter"]}`, shows a property only while its sibling `op` has one of those values.
     pub parameters: Value,
 }
 

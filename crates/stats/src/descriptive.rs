@@ -1,6 +1,6 @@
 //! Summaries of a list of numbers.
 
-use crate::model::columns::dot;
+use crate::{Estimate, model::columns::dot};
 
 /// Summed as differences from the first value, so that a large common part costs no digits.
 pub fn mean(values: &[f64]) -> f64 {
@@ -32,6 +32,14 @@ impl Moments {
         if self.n > 1 { self.squares / (self.n - 1) as f64 } else { f64::NAN }
     }
 
+    /// The mean with its t interval, which a single value lacks.
+    pub fn estimate(&self, confidence: f64) -> Estimate {
+        if self.n < 2 {
+            return Estimate::bare(self.mean);
+        }
+        Estimate::new(self.mean, self.sd() / (self.n as f64).sqrt(), (self.n - 1) as f64, confidence)
+    }
+
     pub fn sd(&self) -> f64 {
         self.variance().sqrt()
     }
@@ -45,6 +53,14 @@ pub fn median(values: &mut [f64]) -> f64 {
     }
     let (below, &mut middle, _) = values.select_nth_unstable_by(count / 2, f64::total_cmp);
     if count % 2 == 1 { middle } else { middle.midpoint(range(below).1) }
+}
+
+/// Interpolates between values in ascending order, as R and spreadsheets do by default.
+pub fn quantile(sorted: &[f64], share: f64) -> f64 {
+    let Some(last) = sorted.len().checked_sub(1) else { return f64::NAN };
+    let place = share * last as f64;
+    let (below, above) = (sorted[place.floor() as usize], sorted[place.ceil() as usize]);
+    below + place.fract() * (above - below)
 }
 
 /// The least and the greatest.

@@ -7,9 +7,19 @@ pub struct Column {
     name: String,
     values: Values,
     role: Role,
+    secrecy: Secrecy,
     missing: usize,
     /// The greatest absolute value among its numbers.
     pub(crate) largest: f64,
+}
+
+/// What a language model may not learn of a column, whatever role it is given later.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Secrecy {
+    None,
+    /// It holds measurements, which may be summarised but not listed.
+    Values,
+    Everything,
 }
 
 #[derive(Clone, Debug)]
@@ -31,21 +41,30 @@ pub struct StrayCell {
     pub text: String,
 }
 
+impl Values {
+    fn largest(&self) -> f64 {
+        let numbers = if let Self::Numbers(numbers) = self { numbers.as_slice() } else { &[] };
+        numbers
+            .iter()
+            .fold(0.0, |largest, number| if number.abs() > largest { number.abs() } else { largest })
+    }
+
+    fn missing(&self) -> usize {
+        match self {
+            Self::Numbers(numbers) => numbers.iter().filter(|number| number.is_nan()).count(),
+            Self::Text(cells) | Self::Mixed { cells, .. } => {
+                cells.codes().iter().filter(|&&code| code == MISSING).count()
+            }
+        }
+    }
+}
+
 impl Column {
     pub fn new(name: impl Into<String>, values: Values) -> Self {
         let name = name.into();
-        let missing = match &values {
-            Values::Numbers(numbers) => numbers.iter().filter(|number| number.is_nan()).count(),
-            Values::Text(cells) | Values::Mixed { cells, .. } => {
-                cells.codes().iter().filter(|&&code| code == MISSING).count()
-            }
-        };
+        let missing = values.missing();
         let role = role::infer(&name, &values, missing);
-        let numbers = if let Values::Numbers(numbers) = &values { numbers.as_slice() } else { &[] };
-        let largest = numbers
-            .iter()
-            .fold(0.0, |largest, number| if number.abs() > largest { number.abs() } else { largest });
-        Self { name, values, role, missing, largest }
+        Self { name, largest: values.largest(), values, role, secrecy: Secrecy::None, missing }
     }
 
     pub fn from_numbers(name: impl Into<String>, numbers: impl IntoIterator<Item = f64>) -> Self {
@@ -59,6 +78,56 @@ impl Column {
 
     pub fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
+    }
+
+    pub fn with_name(self, name: impl Into<String>) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    /// Secrecy can only grow.
+    pub fn with_secrecy(self, secrecy: Secrecy) -> Self {
+        Self { secrecy: self.secrecy().max(secrecy), ..self }
+    }
+
+    /// Other values under the same name, role and secrecy.
+    pub fn with_values(&self, values: Values) -> Self {
+        Self {
+            name: self.name.clone(),
+            missing: values.missing(),
+            largest: values.largest(),
+            values,
+            role: self.role,
+            secrecy: self.secrecy,
+        }
+    }
+
+    /// These rows, in this order. [`MISSING`] gives a missing cell.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        self.with_values(match &self.values {
+            Values::Numbers(numbers) => Values::Numbers(
+                rows.iter().map(|&row| numbers.get(row as usize).copied().unwrap_or(f64::NAN)).collect(),
+            ),
+            Values::Text(cells) => Values::Text(cells.select(rows)),
+            Values::Mixed { cells, strays } => {
+                let stray = |(row, &old): (usize, &u32)| {
+                    let found = strays.binary_search_by_key(&(old as usize), |stray| stray.row).ok()?;
+                    Some(StrayCell { row, text: strays[found].text.clone() })
+                };
+                Values::Mixed {
+                    cells: cells.select(rows),
+                    strays: rows.iter().enumerate().filter_map(stray).collect(),
+                }
+            }
+        })
+    }
+
+    pub fn secrecy(&self) -> Secrecy {
+        if self.role.is_private() { Secrecy::Everything } else { self.secrecy }
+    }
+
+    /// Whether even summaries of it are kept from a language model.
+    pub fn is_private(&self) -> bool {
+        self.secrecy() == Secrecy::Everything
     }
 
     pub fn name(&self) -> &str {

@@ -9,7 +9,7 @@ pub enum Error {
     UnknownColumns { unknown: Vec<String>, available: Vec<String> },
     #[error("Column '{column}' holds text, but numbers are needed here.")]
     NotNumbers { column: String },
-    #[error("Column '{column}' holds numbers, but {} of its cells cannot be read as a number.", .cells.len())]
+    #[error("Column '{column}' holds numbers, but {} cannot be read as a number.", some_cells(.cells))]
     StrayText { column: String, cells: Vec<StrayCell> },
     #[error("{cause}")]
     BadFile { cause: String, quotation: Option<String>, fix: String },
@@ -22,6 +22,15 @@ pub enum Error {
 impl Error {
     pub(crate) fn invalid(cause: impl Into<String>, fix: impl Into<String>) -> Self {
         Self::Invalid { cause: cause.into(), fix: fix.into() }
+    }
+}
+
+/// A derived table may have lost the rows that hold them.
+fn some_cells(cells: &[StrayCell]) -> String {
+    if cells.is_empty() {
+        "some of its cells in the file".into()
+    } else {
+        format!("{} of its cells", cells.len())
     }
 }
 

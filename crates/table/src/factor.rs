@@ -78,9 +78,10 @@ impl Factor {
         groups
     }
 
-    /// These rows alone, without the levels that they lack.
+    /// These rows alone, without the levels that they lack. [`MISSING`] gives a missing cell.
     pub fn select(&self, rows: &[u32]) -> Self {
-        let codes = rows.iter().map(|&row| self.codes[row as usize]).collect();
+        let codes =
+            rows.iter().map(|&row| self.codes.get(row as usize).copied().unwrap_or(MISSING)).collect();
         let selected = Self { codes, levels: self.levels.clone() };
         let counts = selected.counts();
         selected.reordered(&(0..counts.len()).filter(|&level| counts[level] > 0).collect::<Vec<_>>())

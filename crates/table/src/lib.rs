@@ -12,7 +12,7 @@ mod subset;
 mod table;
 mod wells;
 
-pub use column::{Column, StrayCell, Values};
+pub use column::{Column, Secrecy, StrayCell, Values};
 pub use error::{Error, Result};
 pub use factor::{Factor, MISSING};
 pub use levels::{is_control, number_label};
@@ -23,4 +23,5 @@ pub use read::{
 pub use role::words;
 pub use subset::Subset;
 pub use table::{Table, find_name};
+pub use wells::well_name;
 pub use yates_protocol::import::Role;

@@ -32,6 +32,33 @@ impl Partition {
         Self { codes, groups: distinct.len() }
     }
 
+    /// The combinations of these columns' values, in order of appearance. A gap is a value like any other.
+    pub fn with_gaps<'c>(rows: usize, columns: impl IntoIterator<Item = &'c Column>) -> Self {
+        columns.into_iter().fold(Self::whole(rows), |cells, column| {
+            cells.cross(&Self::from_keys((0..rows).map(|row| key(column, row).or(Some(u64::MAX)))))
+        })
+    }
+
+    /// The first row of each group.
+    pub fn first_rows(&self) -> Vec<u32> {
+        let mut first = vec![MISSING; self.groups];
+        for (row, &code) in self.codes.iter().enumerate().rev().filter(|&(_, &code)| code != MISSING) {
+            first[code as usize] = row as u32;
+        }
+        first
+    }
+
+    /// The values of each group that are not missing, in row order.
+    pub fn split(&self, values: &[f64]) -> Vec<Vec<f64>> {
+        let mut groups = vec![Vec::new(); self.groups];
+        for (&code, &value) in
+            self.codes.iter().zip(values).filter(|&(&code, value)| code != MISSING && !value.is_nan())
+        {
+            groups[code as usize].push(value);
+        }
+        groups
+    }
+
     pub fn codes(&self) -> &[u32] {
         &self.codes
     }
@@ -122,14 +149,17 @@ impl Partition {
     }
 }
 
-/// Whether rows that share a value of `inner` always share one of `outer`. It stops at the first that do not.
-pub fn column_nests(inner: &Column, outer: &Column) -> bool {
-    let key = |column: &Column, row: usize| match column.values() {
+fn key(column: &Column, row: usize) -> Option<u64> {
+    match column.values() {
         Values::Numbers(numbers) => number_key(numbers[row]),
         Values::Text(cells) | Values::Mixed { cells, .. } => {
             Some(cells.codes()[row]).filter(|&code| code != MISSING).map(u64::from)
         }
-    };
+    }
+}
+
+/// Whether rows that share a value of `inner` always share one of `outer`. It stops at the first that do not.
+pub fn column_nests(inner: &Column, outer: &Column) -> bool {
     let mut homes = FxHashMap::default();
     (0..inner.len())
         .filter_map(|row| key(inner, row).zip(key(outer, row)))

@@ -21,6 +21,10 @@ impl Table {
         &self.columns
     }
 
+    pub fn into_columns(self) -> Vec<Column> {
+        self.columns
+    }
+
     /// # Errors
     /// If no column has that name, as [`find_name`] matches names.
     pub fn column(&self, name: &str) -> Result<&Column> {

@@ -25,6 +25,7 @@ macro_rules! text_argument {
 text_argument!(ColumnName, "column");
 text_argument!(NumberColumn, "number_column");
 text_argument!(LevelName, "level");
+text_argument!(TableId, "table");
 text_argument!(FormulaText, "formula");
 text_argument!(
     /// The result_id of a fitted model.

@@ -1,10 +1,13 @@
 //! A table in a workspace.
 
-use yates_protocol::{ColumnSummary, LineageStep, TableSummary, ToolError};
-use yates_table::{Column, Layout, Loaded, Role, Table, Values, r, structure::MOST_SETTINGS};
+use yates_protocol::{ColumnSummary, Exposure, LineageStep, TableSummary, ToolError};
+use yates_table::{Column, Layout, Loaded, Role, Secrecy, Table, Values, r, structure::MOST_SETTINGS};
 
 /// More levels than this are neither listed nor offered in a picker.
 pub const MOST_LISTED_LEVELS: usize = 50;
+
+/// The mean and SD of two rows are those two rows.
+const FEWEST_SUMMARISED: usize = 3;
 
 pub struct Dataset {
     pub id: String,
@@ -17,12 +20,31 @@ pub struct Dataset {
     /// How the file was read. `None` for a derived table.
     pub layout: Option<Layout>,
     pub lineage: Vec<LineageStep>,
+    /// Row-level if any summary of this table could be about a single row of the file.
+    pub exposure: Exposure,
+    /// The most rows that reshaping or joining has made of one.
+    pub copies: usize,
 }
 
 impl Dataset {
     pub fn from_file(id: String, file_name: &str, Loaded { table, layout, notes }: Loaded) -> Self {
         let r_code = layout.r_code(file_name, &table);
-        Self { id, name: file_name.into(), table, r_code, notes, layout: Some(layout), lineage: Vec::new() }
+        Self {
+            id,
+            name: file_name.into(),
+            table,
+            r_code,
+            notes,
+            layout: Some(layout),
+            lineage: Vec::new(),
+            exposure: Exposure::Aggregate,
+            copies: 1,
+        }
+    }
+
+    /// Whether a summary of so many rows gives them away.
+    pub fn is_few(&self, rows: usize) -> bool {
+        (1..FEWEST_SUMMARISED.saturating_mul(self.copies)).contains(&rows)
     }
 
     pub fn summary(&self) -> TableSummary {
@@ -83,6 +105,7 @@ pub fn check_file_size(bytes: u64) -> Result<(), ToolError> {
 /// few repeated settings of a number column count as levels; its measurements do not.
 pub fn has_public_levels(column: &Column, levels: usize, rows: usize) -> bool {
     match column.role() {
+        _ if column.secrecy() != Secrecy::None => false,
         Role::Factor => true,
         Role::Number => levels <= MOST_SETTINGS && 2 * levels <= rows,
         Role::Identifier | Role::FreeText => false,

@@ -28,6 +28,19 @@ impl Error {
         self.error.suggesting(Some(call)).into()
     }
 
+    /// Adds a sentence that quotes cells, which only the user sees.
+    pub fn quoting(self, sentence: &str) -> Self {
+        self.error.quoting(sentence).into()
+    }
+
+    /// Says in which part of the call it arose.
+    pub fn within(mut self, part: &str) -> Self {
+        for text in [&mut self.error.error, &mut self.error.remediation.diagnosis] {
+            *text = format!("{part}: {text}");
+        }
+        self
+    }
+
     /// The finished error for the `call` that failed.
     pub fn of(self, call: &ToolCall) -> ToolError {
         if self.corrections.is_empty() {
@@ -122,6 +135,9 @@ impl From<yates_table::Error> for Error {
 
 /// Each different text once, at the first row that has it.
 fn quote_cells(cells: &[StrayCell]) -> String {
+    if cells.is_empty() {
+        return "They are in rows that this table no longer has.".into();
+    }
     let mut quoted: Vec<&StrayCell> = Vec::new();
     for cell in cells {
         if quoted.len() < MOST_QUOTED_CELLS && quoted.iter().all(|known| known.text != cell.text) {

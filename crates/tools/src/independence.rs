@@ -11,7 +11,7 @@ use yates_table::{Column, Subset, r};
 
 use crate::{error::Result, fitted::Fitted, tool::Call};
 
-const CODE: &str = "rows_not_independent";
+pub const CODE: &str = "rows_not_independent";
 
 /// What a simple tool did with the table.
 pub struct Usage<'a> {

@@ -30,5 +30,5 @@ mod workspace;
 pub use dataset::check_file_size;
 pub use outcome::{Detail, Outcome};
 pub use registry::{can_run, specs};
-pub use workspace::Workspace;
+pub use workspace::{RunOptions, Workspace};
 pub use yates_stats::{Progress, Unwatched};

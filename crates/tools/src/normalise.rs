@@ -8,7 +8,7 @@ use crate::error::{Error, Result, nearest};
 
 /// Arguments that fit the schema, with each column spelt as in `table`.
 pub fn normalise(call: &ToolCall, schema: &Value, table: &Table) -> Result<Value> {
-    let mut walk = Walk { call, table, unknown_columns: Vec::new() };
+    let mut walk = Walk { call, table, unknown_columns: Vec::new(), checks_columns: true };
     let arguments = walk.object("", schema, call.arguments.clone())?;
     table.columns_named(walk.unknown_columns.iter().map(String::as_str))?;
     Ok(arguments)
@@ -18,11 +18,20 @@ struct Walk<'a> {
     call: &'a ToolCall,
     table: &'a Table,
     unknown_columns: Vec<String>,
+    checks_columns: bool,
 }
 
 impl Walk<'_> {
     fn value(&mut self, name: &str, schema: &Value, value: Value) -> Result<Value> {
         match (schema["type"].as_str().unwrap_or_default(), value) {
+            // Each step may name columns that the one before it makes, so the tool looks them up.
+            ("array", value) if schema["x-steps"] == true => {
+                Walk { unknown_columns: Vec::new(), checks_columns: false, ..*self }.list(
+                    name,
+                    &schema["items"],
+                    unwrapped(value),
+                )
+            }
             ("array", value) => self.list(name, &schema["items"], unwrapped(value)),
             ("object", value) => self.object(name, schema, unwrapped(value)),
             (_, Value::Array(mut items)) if items.len() == 1 => self.value(name, schema, items.remove(0)),
@@ -91,7 +100,8 @@ impl Walk<'_> {
                 &text,
             );
         }
-        if schema["x-control"] == "column" || schema["x-control"] == "number_column" {
+        if self.checks_columns && (schema["x-control"] == "column" || schema["x-control"] == "number_column")
+        {
             match self.table.column(&text) {
                 Ok(column) => return Ok(column.name().into()),
                 Err(_) => self.unknown_columns.push(text.clone()),

@@ -34,6 +34,7 @@ pub trait AnyReport: Send + Sync {
     fn r_code(&self) -> Option<String>;
     fn methods(&self) -> Vec<MethodNote>;
     fn model(&self) -> Option<&Arc<Fitted>>;
+    fn new_table(&self) -> Option<&Arc<Dataset>>;
 }
 
 impl<T: Report> AnyReport for T {
@@ -59,6 +60,10 @@ impl<T: Report> AnyReport for T {
 
     fn model(&self) -> Option<&Arc<Fitted>> {
         Report::model(self)
+    }
+
+    fn new_table(&self) -> Option<&Arc<Dataset>> {
+        Report::new_table(self)
     }
 }
 
@@ -105,6 +110,10 @@ impl Outcome {
         self.report.model()
     }
 
+    pub(crate) fn new_table(&self) -> Option<&Arc<Dataset>> {
+        self.report.new_table()
+    }
+
     pub fn view(&self) -> View {
         let mut view = self.words();
         match self.report.blocks() {
@@ -115,6 +124,7 @@ impl Outcome {
         }
         view.r_code = self.r_code();
         view.methods = self.report.methods();
+        view.new_table = self.new_table().map(|data| data.summary());
         view
     }
 
@@ -131,8 +141,8 @@ impl Outcome {
             blocks: Vec::new(),
             r_code: None,
             methods: Vec::new(),
-            new_table: None,
             holds_model: self.model().is_some(),
+            new_table: None,
             exposure: self.exposure,
         }
     }

@@ -16,6 +16,7 @@ use crate::{
 #[derive(Clone, Copy)]
 pub enum Group {
     Start,
+    Prepare,
     Compare,
     Model,
     ReadModel,
@@ -25,6 +26,7 @@ impl Group {
     fn title(self) -> &'static str {
         match self {
             Self::Start => "Start here",
+            Self::Prepare => "Prepare and look at data",
             Self::Compare => "Compare groups",
             Self::Model => "Fit a model",
             Self::ReadModel => "Read a fitted model",

@@ -46,6 +46,11 @@ pub trait Report: Serialize + Send + Sync + 'static {
     fn model(&self) -> Option<&Arc<Fitted>> {
         None
     }
+
+    /// The table that the workspace gains.
+    fn new_table(&self) -> Option<&Arc<Dataset>> {
+        None
+    }
 }
 
 /// A result in plain words. They may name levels, and never quote a single row.
@@ -64,6 +69,10 @@ pub struct Call<'a> {
     pub data: &'a Arc<Dataset>,
     /// With slips corrected and columns spelt as in the table.
     pub resolved: &'a ToolCall,
+    /// The id for a table that the call makes.
+    pub new_data_id: String,
+    /// The user made this call, and no model did.
+    pub by_user: bool,
     pub rows: Option<Rows>,
     pub warnings: Vec<Warning>,
     pub exposure: Exposure,
@@ -112,7 +121,7 @@ impl<'a> Call<'a> {
 
     /// Declares that the result holds statistics of this column's numbers.
     pub fn summarises(&mut self, column: &Column) {
-        if column.role().is_private() {
+        if column.is_private() {
             self.exposure = Exposure::RowLevel;
         }
     }

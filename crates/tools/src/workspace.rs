@@ -4,8 +4,7 @@ use std::{ops::Range, sync::Arc};
 
 use serde_json::{Map, Value, json};
 use yates_protocol::{
-    Category, Exposure, ImportOptions, Outgoing, Policy, TableSummary, ToolCall, ToolError, ToolSpec,
-    for_model,
+    Category, ImportOptions, Outgoing, Policy, TableSummary, ToolCall, ToolError, ToolSpec, for_model,
 };
 use yates_stats::{Progress, Unwatched};
 
@@ -23,6 +22,17 @@ use crate::{
 pub struct Workspace {
     tables: Vec<Arc<Dataset>>,
     results: Vec<Arc<Outcome>>,
+}
+
+/// What a host may settle about a call. Replaying a call with the same options gives the same handles.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct RunOptions<'a> {
+    pub result_id: Option<&'a str>,
+    /// The id of the table that the call makes, if it makes one.
+    pub new_data_id: Option<&'a str>,
+    /// The user made this call in a form. A table that a model narrows down to single rows is hidden
+    /// from models, while one from which the user excludes an outlier is not.
+    pub by_user: bool,
 }
 
 impl Workspace {
@@ -55,13 +65,19 @@ impl Workspace {
         options: &ImportOptions,
     ) -> Result<TableSummary, ToolError> {
         let loaded = yates_table::read_with(bytes, options).map_err(Error::from)?;
-        let id = data_id
-            .map_or_else(|| next_id('d', self.tables.iter().map(|data| data.id.as_str())), String::from);
-        let data = Dataset::from_file(id, file_name, loaded);
+        let data = Dataset::from_file(self.table_id(data_id), file_name, loaded);
         let summary = data.summary();
-        self.tables.retain(|known| known.id != data.id);
-        self.tables.push(Arc::new(data));
+        self.keep(data.into());
         Ok(summary)
+    }
+
+    fn table_id(&self, chosen: Option<&str>) -> String {
+        chosen.map_or_else(|| next_id('d', self.tables.iter().map(|data| data.id.as_str())), String::from)
+    }
+
+    fn keep(&mut self, data: Arc<Dataset>) {
+        self.tables.retain(|known| known.id != data.id);
+        self.tables.push(data);
     }
 
     /// Some rows of a table as text, with `None` for a missing cell.
@@ -95,6 +111,19 @@ impl Workspace {
         result_id: Option<&str>,
         progress: &dyn Progress,
     ) -> Result<Arc<Outcome>, ToolError> {
+        self.run_with(call, RunOptions { result_id, ..RunOptions::default() }, progress)
+    }
+
+    /// As [`Self::run`], for a host that also names new tables.
+    ///
+    /// # Errors
+    /// As [`Self::run`].
+    pub fn run_with(
+        &mut self,
+        call: &ToolCall,
+        RunOptions { result_id, new_data_id, by_user }: RunOptions,
+        progress: &dyn Progress,
+    ) -> Result<Arc<Outcome>, ToolError> {
         let entry = registry::find(call)?;
         let run = entry.run.ok_or_else(|| {
             ToolError::new(
@@ -121,15 +150,18 @@ impl Workspace {
             progress,
             data,
             resolved: &resolved,
+            new_data_id: self.table_id(new_data_id),
+            by_user,
             rows: None,
             warnings: Vec::new(),
-            exposure: Exposure::Aggregate,
+            exposure: data.exposure,
         };
         let outcome =
             run(own_arguments, &mut context).and_then(|report| Outcome::new(id, spec, context, report));
         let outcome = Arc::new(outcome.map_err(|error| error.of(&resolved))?);
         self.results.retain(|known| known.result_id() != outcome.result_id());
         self.results.push(outcome.clone());
+        outcome.new_table().into_iter().for_each(|data| self.keep(data.clone()));
         Ok(outcome)
     }
 
@@ -153,7 +185,7 @@ impl Workspace {
         Ok(&self.model(&id)?.data)
     }
 
-    fn table(&self, id: Option<&str>) -> Result<&Arc<Dataset>, ToolError> {
+    pub(crate) fn table(&self, id: Option<&str>) -> Result<&Arc<Dataset>, ToolError> {
         let found = match (id, self.tables.as_slice()) {
             (None, [only]) => Some(only),
             (None, _) => None,

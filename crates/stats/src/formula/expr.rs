@@ -1,13 +1,17 @@
-//! The syntax tree of a formula, and the arithmetic that may appear inside one.
+//! The syntax tree of a formula or a calculation, and the arithmetic that may appear inside one.
 
 use std::borrow::Cow;
 
+use super::language::{CALCULATION, FORMULA};
 use crate::{Fault, Result};
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Expr {
     Column(String),
+    /// NaN is a missing value.
     Number(f64),
+    Text(String),
+    Not(Box<Expr>),
     Negated(Box<Expr>),
     Bracketed(Box<Expr>),
     Binary(Operator, Box<Expr>, Box<Expr>),
@@ -25,21 +29,27 @@ pub enum Operator {
     Over,
     Colon,
     Power,
+    Or,
+    And,
+    Equal,
+    Unequal,
+    Less,
+    AtMost,
+    Greater,
+    AtLeast,
 }
 
 impl Operator {
-    /// Each with its spelling and binding strength. `||` comes before `|`, which it starts with.
-    pub(super) const ALL: [(Self, &str, u8); 9] = [
-        (Self::Tilde, " ~ ", 1),
-        (Self::DoubleBar, " || ", 2),
-        (Self::Bar, " | ", 2),
-        (Self::Plus, " + ", 3),
-        (Self::Minus, " - ", 3),
-        (Self::Times, " * ", 4),
-        (Self::Over, "/", 4),
-        (Self::Colon, ":", 5),
-        (Self::Power, "^", 7),
-    ];
+    pub(super) fn arithmetic(self) -> Option<fn(f64, f64) -> f64> {
+        Some(match self {
+            Self::Plus => |a, b| a + b,
+            Self::Minus => |a, b| a - b,
+            Self::Times => |a, b| a * b,
+            Self::Over => |a, b| a / b,
+            Self::Power => |a, b| if b == 2.0 { a * a } else { a.powf(b) },
+            _ => return None,
+        })
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -55,25 +65,14 @@ pub enum Function {
     Factor,
     Offset,
     Cbind,
+    Floor,
+    Ceiling,
+    IsMissing,
+    IfElse,
 }
 
 impl Function {
-    pub(super) const ALL: [(Self, &str); 12] = [
-        (Self::Log, "log"),
-        (Self::Log2, "log2"),
-        (Self::Log10, "log10"),
-        (Self::Log1p, "log1p"),
-        (Self::Exp, "exp"),
-        (Self::Sqrt, "sqrt"),
-        (Self::Abs, "abs"),
-        (Self::AsIs, "I"),
-        (Self::Factor, "factor"),
-        (Self::Factor, "as.factor"),
-        (Self::Offset, "offset"),
-        (Self::Cbind, "cbind"),
-    ];
-
-    fn arithmetic(self) -> Option<fn(f64) -> f64> {
+    pub(super) fn arithmetic(self) -> Option<fn(f64) -> f64> {
         Some(match self {
             Self::Log => f64::ln,
             Self::Log2 => f64::log2,
@@ -83,7 +82,9 @@ impl Function {
             Self::Sqrt => f64::sqrt,
             Self::Abs => f64::abs,
             Self::AsIs => |x| x,
-            Self::Factor | Self::Offset | Self::Cbind => return None,
+            Self::Floor => f64::floor,
+            Self::Ceiling => f64::ceil,
+            Self::Factor | Self::Offset | Self::Cbind | Self::IsMissing | Self::IfElse => return None,
         })
     }
 }
@@ -93,17 +94,20 @@ impl Expr {
     pub fn written(&self, spell: &impl Fn(&str) -> String) -> String {
         match self {
             Self::Column(name) => spell(name),
+            Self::Number(number) if number.is_nan() => "NA".into(),
             Self::Number(number) => number.to_string(),
+            Self::Text(text) => yates_table::r::string(text),
+            Self::Not(inner) => format!("!{}", inner.written(spell)),
             Self::Negated(inner) => format!("-{}", inner.written(spell)),
             Self::Bracketed(inner) => format!("({})", inner.written(spell)),
             Self::Binary(operator, left, right) => {
-                let symbol =
-                    Operator::ALL.iter().find(|entry| entry.0 == *operator).map_or("", |entry| entry.1);
+                let mut operators = FORMULA.operators.iter().chain(CALCULATION.operators);
+                let symbol = operators.find(|entry| entry.0 == *operator).map_or("", |entry| entry.1);
                 format!("{}{symbol}{}", left.written(spell), right.written(spell))
             }
             Self::Call(function, arguments) => {
-                let name =
-                    Function::ALL.iter().find(|entry| entry.0 == *function).map_or("", |entry| entry.1);
+                let mut functions = FORMULA.functions.iter().chain(CALCULATION.functions);
+                let name = functions.find(|entry| entry.0 == *function).map_or("", |entry| entry.1);
                 let arguments: Vec<String> =
                     arguments.iter().map(|argument| argument.written(spell)).collect();
                 format!("{name}({})", arguments.join(", "))
@@ -125,8 +129,8 @@ impl Expr {
     pub fn columns(&self) -> Vec<&str> {
         match self {
             Self::Column(name) => vec![name],
-            Self::Number(_) => Vec::new(),
-            Self::Negated(inner) | Self::Bracketed(inner) => inner.columns(),
+            Self::Number(_) | Self::Text(_) => Vec::new(),
+            Self::Negated(inner) | Self::Not(inner) | Self::Bracketed(inner) => inner.columns(),
             Self::Binary(_, left, right) => [left.columns(), right.columns()].concat(),
             Self::Call(_, arguments) => arguments.iter().flat_map(Self::columns).collect(),
         }
@@ -135,8 +139,8 @@ impl Expr {
     pub(super) fn rename(&mut self, new_name: &mut impl FnMut() -> String) {
         match self {
             Self::Column(name) => *name = new_name(),
-            Self::Number(_) => {}
-            Self::Negated(inner) | Self::Bracketed(inner) => inner.rename(new_name),
+            Self::Number(_) | Self::Text(_) => {}
+            Self::Negated(inner) | Self::Not(inner) | Self::Bracketed(inner) => inner.rename(new_name),
             Self::Binary(_, left, right) => [left, right].into_iter().for_each(|side| side.rename(new_name)),
             Self::Call(_, arguments) => arguments.iter_mut().for_each(|argument| argument.rename(new_name)),
         }
@@ -210,20 +214,14 @@ impl Expr {
         match self {
             Self::Column(name) => column(name),
             Self::Number(number) => Ok(vec![*number; rows].into()),
+            Self::Text(_) | Self::Not(_) => Err(not_arithmetic()),
             Self::Bracketed(inner) => inner.arithmetic(rows, column),
             Self::Negated(inner) => mapped(inner, |x| -x),
             Self::Call(function, arguments) => {
                 mapped(&arguments[0], function.arithmetic().ok_or_else(not_arithmetic)?)
             }
             Self::Binary(operator, left, right) => {
-                let combine: fn(f64, f64) -> f64 = match operator {
-                    Operator::Plus => |a, b| a + b,
-                    Operator::Minus => |a, b| a - b,
-                    Operator::Times => |a, b| a * b,
-                    Operator::Over => |a, b| a / b,
-                    Operator::Power => |a, b| if b == 2.0 { a * a } else { a.powf(b) },
-                    _ => return Err(not_arithmetic()),
-                };
+                let combine = operator.arithmetic().ok_or_else(not_arithmetic)?;
                 let (left, right) = (left.arithmetic(rows, column)?, right.arithmetic(rows, column)?);
                 Ok(left.iter().zip(right.iter()).map(|(&a, &b)| combine(a, b)).collect())
             }

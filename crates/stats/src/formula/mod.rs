@@ -1,9 +1,12 @@
 //! Model formulas as R and lme4 write them. They are parsed and never run as code.
 
+mod calculation;
 mod expr;
+mod language;
 mod parse;
 mod terms;
 
+pub use calculation::Calculation;
 pub use expr::{Expr, Function, Operator};
 pub use terms::{RandomTerm, Term, Terms};
 use yates_table::Table;
@@ -34,9 +37,7 @@ impl Formula {
     /// # Errors
     /// If the text is not a formula, is too large, or names a column that the table lacks.
     pub fn parse(text: &str, table: &Table) -> Result<Self> {
-        let mut whole = parse::parse(text)?;
-        let mut spellings = table.columns_named(whole.columns())?.into_iter();
-        whole.rename(&mut || spellings.next().map_or_else(String::new, |column| column.name().into()));
+        let whole = parse::parse(text, &language::FORMULA, table)?;
         let Expr::Binary(Operator::Tilde, response, right) = &whole else {
             return Err(Fault::BadFormula.error(
                 "The formula has no ~ between the response and what it depends on.",

@@ -1,6 +1,11 @@
 //! Text to a syntax tree, by precedence climbing with R's precedences.
 
-use super::expr::{Expr, Function, Operator};
+use yates_table::Table;
+
+use super::{
+    expr::{Expr, Function, Operator},
+    language::Language,
+};
 use crate::{Error, Fault, Result};
 
 const MOST_BYTES: usize = 20_000;
@@ -8,17 +13,22 @@ const MOST_NESTING: usize = 32;
 /// A long sum is a deep tree too, and every walk over the tree recurses.
 const MOST_OPERATORS: usize = 500;
 /// A minus sign binds more tightly than `:` and less than `^`.
-const NEGATION: u8 = 6;
-const EXAMPLE: &str = "Write it like signal ~ treatment + dose + (1 | batch), with `backquotes` around a column name \
-                       that has spaces or symbols.";
+const NEGATION: u8 = 9;
+/// `not` binds more tightly than `and` and less than a comparison.
+const DENIAL: u8 = 4;
 
-pub(super) fn parse(text: &str) -> Result<Expr> {
+pub(super) fn parse(text: &str, language: &'static Language, table: &Table) -> Result<Expr> {
     if text.len() > MOST_BYTES {
         return Err(too_large());
     }
-    let mut parser = Parser { text, rest: text, nesting: 0, operators: 0 };
-    let expr = parser.expression(0)?;
-    if parser.rest.trim().is_empty() { Ok(expr) } else { Err(parser.expected("an operator such as +")) }
+    let mut parser = Parser { language, text, rest: text, nesting: 0, operators: 0 };
+    let mut expr = parser.expression(0)?;
+    if !parser.rest.trim().is_empty() {
+        return Err(parser.expected("an operator such as +"));
+    }
+    let mut spellings = table.columns_named(expr.columns())?.into_iter();
+    expr.rename(&mut || spellings.next().map_or_else(String::new, |column| column.name().into()));
+    Ok(expr)
 }
 
 fn too_large() -> Error {
@@ -29,6 +39,7 @@ fn too_large() -> Error {
 }
 
 struct Parser<'a> {
+    language: &'static Language,
     text: &'a str,
     rest: &'a str,
     nesting: usize,
@@ -55,8 +66,8 @@ impl<'a> Parser<'a> {
     }
 
     fn operator(&mut self, weakest: u8) -> Option<(Operator, u8)> {
-        let &(operator, symbol, strength) =
-            Operator::ALL.iter().find(|entry| self.rest.trim_start().starts_with(entry.1.trim()))?;
+        let matches = self.language.operators.iter().filter(|entry| self.is_next(entry.1.trim()));
+        let &(operator, symbol, strength) = matches.max_by_key(|entry| entry.1.trim().len())?;
         (strength >= weakest && self.take(symbol.trim())).then_some((operator, strength))
     }
 
@@ -69,7 +80,22 @@ impl<'a> Parser<'a> {
             return self.close(Expr::Bracketed(inner.into()));
         }
         if self.take("`") {
-            return self.backquoted();
+            return self.quoted('`').map(Expr::Column);
+        }
+        if self.language.has_logic {
+            if self.take("!") || self.take("not") {
+                return Ok(Expr::Not(self.expression(DENIAL)?.into()));
+            }
+            if self.take("NA") {
+                return Ok(Expr::Number(f64::NAN));
+            }
+            for (quote, symbol) in [('"', "\""), ('\'', "'")] {
+                if self.take(symbol) {
+                    // No cell holds empty text, since an empty cell is missing.
+                    let text = self.quoted(quote)?;
+                    return Ok(if text.is_empty() { Expr::Number(f64::NAN) } else { Expr::Text(text) });
+                }
+            }
         }
         let word = self.word();
         if word.is_empty() || word == "." {
@@ -98,39 +124,45 @@ impl<'a> Parser<'a> {
         &self.rest[..end.map_or(self.rest.len(), |(at, _)| at)]
     }
 
-    fn backquoted(&mut self) -> Result<Expr> {
+    fn quoted(&mut self, quote: char) -> Result<String> {
         let mut name = String::new();
         let mut letters = self.rest.chars();
         while let Some(letter) = letters.next() {
             match letter {
-                '`' => {
+                _ if letter == quote => {
                     self.rest = letters.as_str();
-                    return Ok(Expr::Column(name));
+                    return Ok(name);
                 }
                 '\\' => name.extend(letters.next()),
                 _ => name.push(letter),
             }
         }
         self.rest = "";
-        Err(self.expected("a closing backquote"))
+        Err(self.expected(if quote == '`' { "a closing backquote" } else { "a closing quotation mark" }))
     }
 
     fn call(&mut self, name: &str) -> Result<Expr> {
-        let Some(&(function, _)) = Function::ALL.iter().find(|entry| entry.1 == name) else {
-            let known: Vec<&str> = Function::ALL.iter().map(|entry| entry.1).collect();
+        let Some(&(function, _)) = self.language.functions.iter().find(|entry| entry.1 == name) else {
+            let known: Vec<&str> = self.language.functions.iter().map(|entry| entry.1).collect();
             return Err(Fault::BadFormula.error(
                 format!("'{name}' is not a function that a formula can use."),
                 format!(
-                    "The functions are {}. Write a square as I(x^2), and put `backquotes` around a column name that \
+                    "The functions are {}. Write a square as {}, and put `backquotes` around a column name that \
                      has brackets in it.",
-                    known.join(", ")
+                    known.join(", "),
+                    if self.language.has_logic { "x^2" } else { "I(x^2)" }
                 ),
             ));
         };
         let mut arguments = vec![self.expression(0)?];
-        if function == Function::Cbind {
+        let further: &[&str] = match function {
+            Function::Cbind => &["the column of failures"],
+            Function::IfElse => &["the value where the condition holds", "the value where it does not"],
+            _ => &[],
+        };
+        for argument in further {
             if !self.take(",") {
-                return Err(self.expected("a comma and the column of failures"));
+                return Err(self.expected(&format!("a comma and {argument}")));
             }
             arguments.push(self.expression(0)?);
         }
@@ -145,14 +177,26 @@ impl<'a> Parser<'a> {
         if self.take(")") { Ok(expr) } else { Err(self.expected("a closing bracket")) }
     }
 
+    /// A word such as `or` must end there, or it is the start of a name such as `order`.
+    fn is_next(&self, symbol: &str) -> bool {
+        let continues =
+            |rest: &str| rest.starts_with(|letter: char| letter.is_alphanumeric() || "._".contains(letter));
+        let rest = self.rest.trim_start().strip_prefix(symbol);
+        rest.is_some_and(|rest| !(continues(symbol) && continues(rest)))
+    }
+
     fn take(&mut self, symbol: &str) -> bool {
         self.rest = self.rest.trim_start();
-        self.rest.strip_prefix(symbol).map(|rest| self.rest = rest).is_some()
+        let is_next = self.is_next(symbol);
+        if is_next {
+            self.rest = &self.rest[symbol.len()..];
+        }
+        is_next
     }
 
     fn expected(&self, what: &str) -> Error {
         let read = self.text[..self.text.len() - self.rest.len()].trim();
         let place = if read.is_empty() { "at its start".into() } else { format!("after '{read}'") };
-        Fault::BadFormula.error(format!("The formula needs {what} {place}."), EXAMPLE)
+        Fault::BadFormula.error(format!("The formula needs {what} {place}."), self.language.example)
     }
 }

@@ -71,6 +71,7 @@ impl Expansion {
 
     fn product(&mut self, expr: &Expr) -> Result<Vec<Term>> {
         match expr {
+            Expr::Text(_) | Expr::Not(_) => Err(misplaced(expr)),
             Expr::Bracketed(inner) => self.product(inner),
             Expr::Binary(Operator::Power, base, order) => {
                 let base = self.product(base)?;

@@ -114,7 +114,10 @@ impl Tool for DescribeDataset {
                             .then(|| (column.name(), Partition::from(&*factor))),
                     );
                 }
-            } else if column.role() == Role::Factor && profile.distinct <= MOST_LISTED_LEVELS {
+            } else if column.role() == Role::Factor
+                && profile.distinct <= MOST_LISTED_LEVELS
+                && has_public_levels(column, profile.distinct, filled)
+            {
                 profile.levels = Some(column.factor().levels().to_vec());
             }
             columns.push(profile);
@@ -153,7 +156,7 @@ impl Profile {
             sd: moments.map(|moments| moments.sd()),
             median: moments.map(|moments| sorted[(moments.n - 1) / 2].midpoint(sorted[moments.n / 2])),
             levels: None,
-            is_private: column.role().is_private(),
+            is_private: column.is_private(),
         }
     }
 

@@ -12,8 +12,11 @@ mod fit_linear_model;
 mod fit_mixed_model;
 mod fit_survival;
 mod marginal_means;
+mod plot_data;
 mod predict;
+mod summarize_data;
 mod test_association;
+mod transform_data;
 
 use std::sync::LazyLock;
 
@@ -24,6 +27,9 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::of::<analyze::Analyze>(),
         Entry::of::<describe_dataset::DescribeDataset>(),
+        Entry::of::<transform_data::TransformData>(),
+        Entry::of::<summarize_data::SummarizeData>(),
+        Entry::of::<plot_data::PlotData>(),
         Entry::of::<anova_effect::AnovaEffect>(),
         Entry::on_demand::<compare_groups::CompareGroups>(),
         Entry::on_demand::<test_association::TestAssociation>(),

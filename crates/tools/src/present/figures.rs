@@ -9,7 +9,7 @@ use yates_stats::Interval;
 use yates_table::Factor;
 
 /// More points than this overprint, and slow the page.
-const MOST_POINTS: usize = 3000;
+pub const MOST_POINTS: usize = 3000;
 /// More categories than this cannot be labelled.
 pub const MOST_CATEGORIES: usize = 60;
 /// More colours than this cannot be told apart.

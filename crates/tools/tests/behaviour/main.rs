@@ -6,11 +6,15 @@ mod contract;
 mod curves;
 mod groups;
 mod invariance;
+mod languages;
 mod models;
 mod numbers;
 mod privacy;
 mod robustness;
+mod summaries;
 mod survival;
+mod transform;
+mod transform_privacy;
 
 use serde_json::Value;
 use yates_tools::Workspace;

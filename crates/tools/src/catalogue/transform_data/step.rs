@@ -1,0 +1,159 @@
+//! One step, as a flat object that every provider's schema subset can hold.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{
+    arguments::{ColumnName, LevelName, NumberColumn, TableId},
+    error::{Error, Result},
+    schema,
+};
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Step {
+    /// What to do.
+    pub op: Op,
+    /// For derive, normalise and recode: the new column's name. For long: that of the column of names.
+    #[schemars(extend("x-for" = {"op": ["derive", "recode", "normalise", "long"]}))]
+    pub name: Option<String>,
+    /// For derive: such as log2(signal / blank) or if_else(dose > 0, "treated", "control").
+    #[schemars(extend("x-for" = {"op": ["derive"]}))]
+    pub expression: Option<String>,
+    /// For filter, the rows to keep, and for exclude, those to leave out: such as
+    /// dose > 0 and arm != "blank", or is_missing(signal).
+    #[schemars(extend("x-for" = {"op": ["filter", "exclude"]}))]
+    pub condition: Option<String>,
+    /// For exclude: row numbers, counted from one.
+    #[serde(default)]
+    #[schemars(extend("x-for" = {"op": ["exclude"]}))]
+    pub rows: Vec<usize>,
+    /// For exclude: why, as the report will state it.
+    #[schemars(extend("x-for" = {"op": ["exclude"]}))]
+    pub reason: Option<String>,
+    /// For recode, set_role and set_reference: the column to change. For wide: the one whose levels
+    /// become columns. For normalise: the one that marks the controls.
+    #[schemars(extend("x-for" = {"op": ["recode", "set_role", "set_reference", "wide", "normalise"]}))]
+    pub column: Option<ColumnName>,
+    /// For recode: each old value and its new one.
+    #[serde(default)]
+    #[schemars(extend("x-for" = {"op": ["recode"]}))]
+    pub changes: Vec<Change>,
+    /// For set_role.
+    #[schemars(extend("x-for" = {"op": ["set_role"]}))]
+    pub role: Option<RoleName>,
+    /// For set_reference: the level that the others are compared with.
+    #[schemars(extend("x-for" = {"op": ["set_reference"]}))]
+    pub level: Option<LevelName>,
+    /// For long: the columns to stack (all, if none is given). For aggregate: those to summarise.
+    #[serde(default)]
+    #[schemars(extend("x-for" = {"op": ["long", "aggregate"]}))]
+    pub columns: Vec<ColumnName>,
+    /// For long: the name of the column of values.
+    #[schemars(extend("x-for" = {"op": ["long"]}))]
+    pub values_name: Option<String>,
+    /// For wide and normalise: the column of measurements.
+    #[schemars(extend("x-for" = {"op": ["wide", "normalise"]}))]
+    pub values: Option<NumberColumn>,
+    /// For join: the other table's data_id.
+    #[schemars(extend("x-for" = {"op": ["join"]}))]
+    pub table: Option<TableId>,
+    /// For aggregate and wide: the columns that make one new row. For normalise: those that make one
+    /// plate. For join: those to match on.
+    #[serde(default)]
+    #[schemars(extend("x-for" = {"op": ["aggregate", "wide", "normalise", "join"]}))]
+    pub by: Vec<ColumnName>,
+    /// For join: the other table's names for those columns, if they differ.
+    #[serde(default)]
+    #[schemars(extend("x-for" = {"op": ["join"]}))]
+    pub other_by: Vec<String>,
+    /// For aggregate. The mean, if none is given.
+    #[schemars(extend("x-for" = {"op": ["aggregate"]}))]
+    pub statistic: Option<Statistic>,
+    /// For normalise.
+    #[schemars(extend("x-for" = {"op": ["normalise"]}))]
+    pub method: Option<Method>,
+    /// For normalise: the level of the untreated or vehicle wells.
+    #[schemars(extend("x-for" = {"op": ["normalise"]}))]
+    pub negative: Option<LevelName>,
+    /// For normalise: the level of the wells with full inhibition, or no signal.
+    #[schemars(extend("x-for" = {"op": ["normalise"]}))]
+    pub positive: Option<LevelName>,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Op {
+    Filter,
+    Exclude,
+    Derive,
+    Recode,
+    SetRole,
+    SetReference,
+    Long,
+    Wide,
+    Aggregate,
+    Normalise,
+    Join,
+}
+
+#[derive(Deserialize, JsonSchema)]
+pub struct Change {
+    /// The old value.
+    pub from: String,
+    /// The new value. Without one it becomes missing.
+    pub to: Option<String>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RoleName {
+    Number,
+    Factor,
+    Identifier,
+    FreeText,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Statistic {
+    Mean,
+    Median,
+    Sum,
+    Sd,
+    Min,
+    Max,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Method {
+    PercentOfControl,
+    PercentInhibition,
+    ZScore,
+}
+
+pub fn required<'a, T>(field: &'a Option<T>, name: &str) -> Result<&'a T> {
+    field.as_ref().ok_or_else(|| missing(name))
+}
+
+pub fn missing(name: &str) -> Error {
+    Error::invalid(format!("'{name}' is missing."), format!("Give '{name}' in this step."))
+}
+
+/// Refuses a field of another op, which would otherwise be ignored.
+pub fn check_fields(step: &Value) -> Result<()> {
+    let schema = schema::of::<Step>();
+    let belongs = |name: &&String| {
+        schema["properties"][name]["x-for"]["op"].as_array().is_none_or(|ops| ops.contains(&step["op"]))
+    };
+    let names = |object: &'_ Value| {
+        object.as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>()
+    };
+    let Some(stray) = names(step).into_iter().find(|name| !belongs(&name)) else { return Ok(()) };
+    let own: Vec<String> = names(&schema["properties"]).into_iter().filter(|name| belongs(&name)).collect();
+    Err(Error::invalid(
+        format!("this op has no use for '{stray}'."),
+        format!("It takes: {}.", own.join(", ")),
+    ))
+}
