@@ -32,16 +32,16 @@ pub fn is_workbook(bytes: &[u8]) -> bool {
 /// # Errors
 /// If this is no workbook, or too large a one.
 pub fn sheet_names(bytes: &[u8]) -> Result<Vec<String>, ToolError> {
-    filled_sheets(&mut open(bytes)?)
+    Ok(filled_sheets(&mut open(bytes)?)?.into_iter().map(|(name, _)| name).collect())
 }
 
-/// The sheet of that name, or else the only one that [`sheet_names`] lists.
+/// The sheet of that name, or else the only one that holds more than a single column of notes.
 ///
 /// # Errors
 /// As [`sheet_names`], and if it is not clear which sheet is meant.
 pub fn read_sheet(bytes: &[u8], name: Option<&str>) -> Result<Sheet, ToolError> {
     let mut workbook = open(bytes)?;
-    let choices = if name.is_some() { workbook.sheet_names() } else { filled_sheets(&mut workbook)? };
+    let choices = if name.is_some() { workbook.sheet_names() } else { likely_sheets(&mut workbook)? };
     let chosen = match (name, choices.as_slice()) {
         (Some(name), _) => choices.iter().find(|own| own.to_lowercase() == name.to_lowercase()),
         (None, [only]) => Some(only),
@@ -81,21 +81,29 @@ fn open(bytes: &[u8]) -> Result<Workbook<'_>, ToolError> {
     Xlsx::new(Cursor::new(bytes)).map_err(damaged)
 }
 
-fn filled_sheets(workbook: &mut Workbook) -> Result<Vec<String>, ToolError> {
-    let mut names = Vec::new();
+fn likely_sheets(workbook: &mut Workbook) -> Result<Vec<String>, ToolError> {
+    let sheets = filled_sheets(workbook)?;
+    let has_table = sheets.iter().any(|&(_, is_table)| is_table);
+    Ok(sheets.into_iter().filter(|&(_, is_table)| is_table == has_table).map(|(name, _)| name).collect())
+}
+
+/// Each with whether it could be a table: it has a number, or a second column.
+fn filled_sheets(workbook: &mut Workbook) -> Result<Vec<(String, bool)>, ToolError> {
+    let mut sheets = Vec::new();
     for sheet in workbook.sheets_metadata().to_vec() {
         if sheet.typ != SheetType::WorkSheet || sheet.visible != SheetVisible::Visible {
             continue;
         }
         let mut cells = workbook.worksheet_cells_reader(&sheet.name).map_err(damaged)?;
-        while let Some(cell) = cells.next_cell().map_err(damaged)? {
-            if *cell.get_value() != DataRef::Empty {
-                names.push(sheet.name);
-                break;
-            }
+        let (mut first_column, mut is_table) = (None, false);
+        while !is_table && let Some(cell) = cells.next_cell().map_err(damaged)? {
+            let (text, column) = (cell_text(cell.get_value()), cell.get_position().1);
+            is_table = !text.is_empty()
+                && (*first_column.get_or_insert(column) != column || text.parse::<f64>().is_ok());
         }
+        sheets.extend(first_column.map(|_| (sheet.name, is_table)));
     }
-    Ok(names)
+    Ok(sheets)
 }
 
 /// Cells are streamed, since one cell in a far corner would make a dense range enormous.
@@ -130,8 +138,9 @@ fn text_of(workbook: &mut Workbook, name: &str) -> Result<String, ToolError> {
     }
     let mut text = String::with_capacity(bytes + lines.len());
     for (line, reached) in lines {
+        // A row with nothing in it is a blank line, and no row of missing values.
         text.push_str(&line);
-        text.extend(repeat_n('\t', widest - reached));
+        text.extend(repeat_n('\t', if line.is_empty() { 0 } else { widest - reached }));
         text.push('\n');
     }
     Ok(text)

@@ -59,11 +59,24 @@ fn a_sheet_keeps_its_numbers_dates_codes_and_errors() {
 }
 
 #[test]
-fn the_sheet_is_never_guessed() {
+fn notes_are_passed_over_but_two_tables_need_a_choice() {
     let bytes = assay().unwrap();
     assert_eq!(sheet_names(&bytes).unwrap(), ["Notes", "Data"]);
-    assert_eq!(read_sheet(&bytes, None).unwrap_err().remediation.alternatives, ["Notes", "Data"]);
+    assert_eq!(read_sheet(&bytes, None).unwrap().name, "Data");
+    let tables = ["Day 1", "Day 2"].map(|title| TableView::new(title, &["y"], [vec![Cell::Count(1)]]));
+    assert_eq!(
+        read_sheet(&write(&tables).unwrap(), None).unwrap_err().remediation.alternatives,
+        ["Day 1", "Day 2"]
+    );
     assert!(read_sheet(&bytes, Some("Sheet9")).unwrap_err().error.contains("no sheet 'Sheet9'"));
+}
+
+#[test]
+fn an_empty_row_is_no_observation() {
+    let row = |label, y| vec![Cell::text(label), Cell::Count(y)];
+    let bytes =
+        write(&[TableView::new("Data", &["g", "y"], [row("a", 1), Vec::new(), row("b", 2)])]).unwrap();
+    assert_eq!(load(&bytes, Vec::new()).table.column("y").unwrap().numbers().unwrap(), [1.0, 2.0]);
 }
 
 #[test]

@@ -35,7 +35,8 @@ pub(super) fn is_missing_number(cell: &str) -> bool {
 }
 
 pub(super) fn is_number(cell: &str) -> bool {
-    Numeral::parse(cell.strip_suffix('%').unwrap_or(cell).trim_end()).is_some()
+    let cell = tidy(cell);
+    Numeral::parse(cell.strip_suffix('%').unwrap_or(&cell).trim_end()).is_some()
 }
 
 /// Stands where a reading would: `<0.05`, `ND`, `#DIV/0!`.
@@ -59,19 +60,27 @@ pub(super) fn summary(label: &str) -> Option<Summary> {
     SUMMARY_WORDS.iter().find(|(_, words)| words.iter().any(is_last)).map(|&(kind, _)| kind)
 }
 
-/// Without invisible padding and with accents composed, so that labels that look the same are the same.
+/// The wide letters, digits and signs of East Asian keyboards.
+pub(super) fn is_full_width(letter: char) -> bool {
+    matches!(letter, '０'..='９' | 'Ａ'..='Ｚ' | 'ａ'..='ｚ' | '．' | '－')
+}
+
+/// Without invisible padding, with accents composed and wide letters narrowed, so that labels that read
+/// the same are the same.
 pub(super) fn tidy(cell: &str) -> Cow<'_, str> {
     let is_padding =
         |letter: char| letter.is_whitespace() || matches!(letter, '\0' | '\u{200b}' | '\u{feff}');
     let cell = cell.trim_matches(is_padding);
-    if !cell.contains('\0') && (cell.is_ascii() || is_nfc(cell)) {
+    if !cell.contains('\0') && (cell.is_ascii() || (is_nfc(cell) && !cell.contains(is_full_width))) {
         Cow::Borrowed(cell)
     } else {
-        Cow::Owned(cell.nfc().filter(|&letter| letter != '\0').collect())
+        let narrowed =
+            |letter: char| letter.nfkc().next().filter(|_| is_full_width(letter)).unwrap_or(letter);
+        Cow::Owned(cell.nfc().filter(|&letter| letter != '\0').map(narrowed).collect())
     }
 }
 
-/// The same for labels that differ only in case, width, spacing or a closing full stop.
+/// The same for labels that differ only in case, spacing or a closing full stop.
 pub(super) fn likeness(label: &str) -> String {
     let letters = label.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace());
     letters.flat_map(char::to_lowercase).collect()

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use yates_protocol::ImportOptions;
 
 use super::{
-    cells::{is_missing, is_missing_number, likeness, tidy},
+    cells::{is_full_width, is_missing, is_missing_number, likeness, tidy},
     choices::Choices,
     header::Header,
     labels::{Dictionary, Labels, Verdict},
@@ -197,6 +197,8 @@ fn draft(
                 notes.push(format!("Column '{name}' is in percent: 12% was read as 12."));
             }
             let is_plain = |cell: &Cow<str>| matches!(&**cell, "" | "NA") || Numeral::parse(cell).is_some();
+            layout.quirks.has_full_width_numbers |=
+                labels.cells.iter().any(|cell| cell.contains(is_full_width));
             let decided = strays::decided(&labels, &choices);
             notes.extend(strays::note(name, &decided));
             let needs_cleaning = !labels.cells.iter().all(is_plain) || !decided.is_empty();
@@ -226,7 +228,7 @@ fn draft(
                 let [first, second] = rows.map(|row| layout.line_of(row));
                 format!(
                     "In column '{name}', lines {first} and {second} differ only in capitals, spacing or \
-                    punctuation, and count as two levels. If they are one, spell them alike in the file."
+                    punctuation, and count as two levels. If they are one, recode one or correct the file."
                 )
             }));
             Draft::Done(Values::Text(cells), Spelling::Text { changes })

@@ -110,6 +110,7 @@ pub(super) struct Quirks {
     pub widest: usize,
     pub is_padded: bool,
     pub has_byte_order_mark: bool,
+    pub has_full_width_numbers: bool,
     pub has_nul: bool,
     pub has_doubled_returns: bool,
     /// Rows that are not standard CSV, and the same in standard form.

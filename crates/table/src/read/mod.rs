@@ -69,6 +69,7 @@ pub fn read_with(bytes: &[u8], given: &ImportOptions) -> Result<Loaded> {
     let Loaded { table, layout, .. } = &mut loaded;
     choices::check_names(&options, table)?;
     layout.settle(given, encoding, encoding_rs::Encoding::for_bom(bytes).is_some());
+    loaded.notes.splice(..0, options.sheet.map(|sheet| format!("Read the sheet '{sheet}'.")));
     Ok(loaded)
 }
 

@@ -115,7 +115,13 @@ impl Layout {
             Spelling::Numbers { .. } if !self.r_would_mistype(spelling, column) => Vec::new(),
             Spelling::Numbers { mark, decided, .. } => {
                 let mark = mark.unwrap_or(Mark::Point).symbol();
-                let signed = format!(r#"gsub("[\u2212\u2013]", "-", {target})"#);
+                let narrow = match self.quirks.has_full_width_numbers {
+                    true => {
+                        format!(r#"chartr("\uff0d\uff0e\uff10-\uff19\uff25\uff45", "-.0-9Ee", {target})"#)
+                    }
+                    false => target.clone(),
+                };
+                let signed = format!(r#"gsub("[\u2212\u2013]", "-", {narrow})"#);
                 let bare = format!(r#"gsub("[^-+0-9eE{mark}]", "", {signed})"#);
                 let pointed = if mark == ',' { format!(r#"chartr(",", ".", {bare})"#) } else { bare };
                 if decided.is_empty() {

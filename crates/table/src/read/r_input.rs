@@ -18,7 +18,8 @@ const SHEET_TO_LINES: &str = r#"as_text <- function(x) {
   x <- gsub("[\t\r\n]+", " ", x)
   if (grepl('"', x)) paste0('"', gsub('"', '""', x), '"') else x
 }
-lines <- do.call(paste, c(unname(lapply(cells, function(column) vapply(column, as_text, ""))), sep = "\t"))"#;
+lines <- do.call(paste, c(unname(lapply(cells, function(column) vapply(column, as_text, ""))), sep = "\t"))
+lines <- sub("^\t+$", "", lines)"#;
 
 impl Layout {
     /// Any statements that come before `read.csv`, and the arguments that tell it what to read.

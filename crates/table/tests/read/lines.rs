@@ -20,6 +20,7 @@ pub const SPELLINGS: &[Case] = &[
         CLEAN,
         "line 2",
     ),
+    ("arm,dose,y\nａ,１,１．５\nb,2,－2.25\na,4,30\n", CLEAN, ""),
     ("# arm,dose,y\na,1,1.5\nb,2,-2.25\na,4,30\n", CLEAN, ""),
 ];
 

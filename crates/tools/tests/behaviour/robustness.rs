@@ -109,7 +109,11 @@ fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value
             };
             let mut fields = serde_json::Map::new();
             for (name, property) in schema["properties"].as_object().unwrap() {
-                if is_required(name)
+                if let Some(ops) = property["x-for"]["op"].as_array() {
+                    if ops.contains(&fields["op"]) && random.random_bool(0.85) {
+                        fields.insert(name.clone(), argument(property, models, random));
+                    }
+                } else if is_required(name)
                     || random.random_bool(if property["x-advanced"] == true && name != "formula" {
                         0.12
                     } else {
