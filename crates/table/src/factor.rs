@@ -131,7 +131,15 @@ impl Factor {
         for code in &mut self.codes {
             *code = recoded.get(*code as usize).copied().unwrap_or(MISSING);
         }
-        self.levels = order.iter().map(|&old| std::mem::take(&mut self.levels[old])).collect();
+        // In place, since there may be millions. Each swap takes one level to where it belongs.
+        for place in 0..recoded.len() {
+            while recoded[place] != MISSING && recoded[place] as usize != place {
+                let home = recoded[place] as usize;
+                self.levels.swap(place, home);
+                recoded.swap(place, home);
+            }
+        }
+        self.levels.truncate(order.len());
         self
     }
 }

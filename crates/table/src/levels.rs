@@ -16,17 +16,17 @@ const CONTROLS: [&str; 12] = [
     "wildtype",
 ];
 
+/// More levels than this are identifiers that nobody lists, and their keys would double their memory.
+const MOST_IN_NATURAL_ORDER: usize = 100_000;
+
 /// The levels' indices in natural order, except that a control comes first.
 pub(crate) fn standard_order(levels: &[String]) -> Vec<usize> {
     let mut order: Vec<usize> = (0..levels.len()).collect();
-    // One buffer holds every key, since a column of identifiers has millions of levels.
-    let (mut keys, mut ends) = (Vec::new(), Vec::with_capacity(levels.len() + 1));
-    ends.push(0);
-    for level in levels {
-        keys.extend(natural_key(level));
-        ends.push(keys.len());
+    if levels.len() > MOST_IN_NATURAL_ORDER {
+        order.sort_unstable_by_key(|&index| &levels[index]);
+    } else {
+        order.sort_by_cached_key(|&index| (natural_key(&levels[index]), &levels[index]));
     }
-    order.sort_unstable_by_key(|&index| (&keys[ends[index]..ends[index + 1]], &levels[index]));
     let controls =
         order.iter().enumerate().filter_map(|(place, &index)| Some((control_rank(&levels[index])?, place)));
     if let Some((_, place)) = controls.min() {

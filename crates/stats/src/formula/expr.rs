@@ -106,7 +106,7 @@ impl Expr {
                 format!("{}{symbol}{}", left.written(spell), right.written(spell))
             }
             Self::Call(function, arguments) => {
-                let mut functions = FORMULA.functions.iter().chain(CALCULATION.functions);
+                let mut functions = FORMULA.functions().chain(CALCULATION.functions());
                 let name = functions.find(|entry| entry.0 == *function).map_or("", |entry| entry.1);
                 let arguments: Vec<String> =
                     arguments.iter().map(|argument| argument.written(spell)).collect();

@@ -5,10 +5,26 @@ use super::expr::{Function, Operator};
 pub(super) struct Language {
     /// Each with a spelling and its binding strength. An operator's first spelling is R's.
     pub operators: &'static [(Operator, &'static str, u8)],
-    pub functions: &'static [(Function, &'static str)],
+    own_functions: &'static [(Function, &'static str)],
     /// Has text in quotes, `NA` and `not`.
     pub has_logic: bool,
     pub example: &'static str,
+}
+
+const MATHEMATICS: &[(Function, &str)] = &[
+    (Function::Log, "log"),
+    (Function::Log2, "log2"),
+    (Function::Log10, "log10"),
+    (Function::Log1p, "log1p"),
+    (Function::Exp, "exp"),
+    (Function::Sqrt, "sqrt"),
+    (Function::Abs, "abs"),
+];
+
+impl Language {
+    pub fn functions(&self) -> impl Iterator<Item = &(Function, &'static str)> {
+        MATHEMATICS.iter().chain(self.own_functions)
+    }
 }
 
 pub(super) static FORMULA: Language = Language {
@@ -23,14 +39,7 @@ pub(super) static FORMULA: Language = Language {
         (Operator::Colon, ":", 8),
         (Operator::Power, "^", 10),
     ],
-    functions: &[
-        (Function::Log, "log"),
-        (Function::Log2, "log2"),
-        (Function::Log10, "log10"),
-        (Function::Log1p, "log1p"),
-        (Function::Exp, "exp"),
-        (Function::Sqrt, "sqrt"),
-        (Function::Abs, "abs"),
+    own_functions: &[
         (Function::AsIs, "I"),
         (Function::Factor, "factor"),
         (Function::Factor, "as.factor"),
@@ -63,14 +72,7 @@ pub(super) static CALCULATION: Language = Language {
         (Operator::Over, "/", 7),
         (Operator::Power, "^", 10),
     ],
-    functions: &[
-        (Function::Log, "log"),
-        (Function::Log2, "log2"),
-        (Function::Log10, "log10"),
-        (Function::Log1p, "log1p"),
-        (Function::Exp, "exp"),
-        (Function::Sqrt, "sqrt"),
-        (Function::Abs, "abs"),
+    own_functions: &[
         (Function::Floor, "floor"),
         (Function::Ceiling, "ceiling"),
         (Function::IsMissing, "is.na"),

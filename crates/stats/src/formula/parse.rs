@@ -142,8 +142,8 @@ impl<'a> Parser<'a> {
     }
 
     fn call(&mut self, name: &str) -> Result<Expr> {
-        let Some(&(function, _)) = self.language.functions.iter().find(|entry| entry.1 == name) else {
-            let known: Vec<&str> = self.language.functions.iter().map(|entry| entry.1).collect();
+        let Some(&(function, _)) = self.language.functions().find(|entry| entry.1 == name) else {
+            let known: Vec<&str> = self.language.functions().map(|entry| entry.1).collect();
             return Err(Fault::BadFormula.error(
                 format!("'{name}' is not a function that a formula can use."),
                 format!(

@@ -103,6 +103,11 @@ fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value
         .clone();
     }
     match (schema["type"].as_str().unwrap(), schema["x-control"].as_str()) {
+        // A column and a value drawn apart would hardly ever fit each other.
+        ("object", _) if schema["required"] == json!(["column", "value"]) && random.random_bool(0.8) => {
+            let (column, value) = *[("x", "1"), ("arm", "a0")].choose(random).unwrap();
+            json!({"column": column, "value": value})
+        }
         ("object", _) => {
             let is_required = |name: &str| {
                 schema["required"].as_array().is_some_and(|required| required.contains(&json!(name)))
