@@ -41,7 +41,8 @@ pub(super) struct Grid {
 pub(super) fn find(source: Source, options: &ImportOptions) -> Result<Vec<Grid>> {
     let is_asked = options.shape == Some(Shape::Plates) || !options.grids.is_empty();
     let is_open = options.shape.is_none() && options.header_line.is_none();
-    if !is_asked && !(is_open && sample(source)?.iter().any(|record| !numberings(record).is_empty())) {
+    let is_likely = is_open && sample(source)?.iter().any(|record| !numberings(record).is_empty());
+    if !is_asked && !is_likely {
         return Ok(Vec::new());
     }
     let (mut splitter, mut record) = (Splitter::new(source, Position::START), Record::default());

@@ -150,7 +150,8 @@ impl Layout {
                     .any(|change| is_trimmed(&change))
                     .then(|| format!("{target} <- trimws({target})"));
                 let others = changes.iter().filter(|change| {
-                    !(is_missing(&change.0) && self.origin == Origin::Rows) && !is_trimmed(change)
+                    let is_read_as_missing = is_missing(&change.0) && self.origin == Origin::Rows;
+                    !is_read_as_missing && !is_trimmed(change)
                 });
                 let replace = others.map(|(cell, label)| {
                     let label = if label.is_empty() { "NA".into() } else { r::string(label) };
