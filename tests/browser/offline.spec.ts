@@ -22,7 +22,7 @@ test("after one visit it works with the server gone, on-demand tools and Excel i
   await app.fitExample();
   await expect(app.card("r1")).toContainText(EFFECT);
 
-  await app.openTool(/association/i);
+  await app.openTool(/^Correlation/);
   await app.choose({ X: "dose", Y: "assay_signal" });
   await app.run();
   await expect(app.card("r2")).toContainText("1,728 of 1,728 rows");
