@@ -8,7 +8,7 @@ use yates_protocol::{
     ToolError,
     project::{Item, ProjectFile, Record, Source, differences},
 };
-use yates_tools::{Unwatched, Workspace};
+use yates_tools::{RunOptions, Unwatched, Workspace};
 
 use crate::files;
 
@@ -46,7 +46,12 @@ fn reload(workspace: &mut Workspace, source: &Source, bytes: &[u8]) -> Result<Ve
     Ok((was != is).then(|| format!("The table had {was}, and now has {is}.")).into_iter().collect())
 }
 
-fn rerun(workspace: &mut Workspace, Record { call, view }: &Record) -> Result<Vec<String>, ToolError> {
-    let outcome = workspace.run(call, Some(&view.result_id), &Unwatched)?;
+fn rerun(
+    workspace: &mut Workspace,
+    Record { call, by_user, view }: &Record,
+) -> Result<Vec<String>, ToolError> {
+    let new_data_id = view.new_table.as_ref().map(|table| table.data_id.as_str());
+    let options = RunOptions { result_id: Some(&view.result_id), new_data_id, by_user: *by_user };
+    let outcome = workspace.run_with(call, options, &Unwatched)?;
     Ok(differences(view, &outcome.view()))
 }

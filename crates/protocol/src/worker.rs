@@ -31,6 +31,7 @@ pub enum Request {
         result_id: String,
         data_id: String,
         call: ToolCall,
+        by_user: bool,
     },
     Export {
         table: TableSummary,

@@ -34,7 +34,11 @@ fn project() -> Project {
     project.add(Item::Question("Does it matter?\nsystem('x')\rquit()".into()));
     for arguments in [json!({"data_id": "d1"}), json!({"data_id": "d2"}), json!({"result_ids": ["r1"]})] {
         let view = view(&project.next_result_id(), 0.1 + 0.2);
-        project.add(Item::Result(Arc::new(Record { call: ToolCall::new("", arguments), view })));
+        project.add(Item::Result(Arc::new(Record {
+            call: ToolCall::new("", arguments),
+            by_user: true,
+            view,
+        })));
     }
     project
 }

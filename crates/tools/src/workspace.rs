@@ -91,10 +91,12 @@ impl Workspace {
     }
 
     /// Calls a tool and returns its result or its error as JSON, at the `detail` that the arguments ask for.
+    /// A call at the detail `agent` counts as a model's.
     pub fn execute_tool(&mut self, name: &str, arguments: Value) -> Value {
         let mut call = ToolCall::new(name, unwrapped(arguments));
         let detail = take_detail(&mut call.arguments);
-        match (detail.clone().and_then(|_| self.run(&call, None, &Unwatched)), detail) {
+        let options = RunOptions { by_user: !matches!(detail, Ok(Detail::Agent)), ..RunOptions::default() };
+        match (detail.clone().and_then(|_| self.run_with(&call, options, &Unwatched)), detail) {
             (Ok(outcome), detail) => outcome.json(detail.unwrap_or_default()),
             (Err(error), Ok(Detail::Agent)) => for_model(Outgoing::Error(&error), Policy::default()),
             (Err(error), _) => json!(error),
@@ -191,26 +193,7 @@ impl Workspace {
             (None, _) => None,
             (Some(id), tables) => tables.iter().find(|data| data.id.eq_ignore_ascii_case(id.trim())),
         };
-        found.ok_or_else(|| {
-            let ids: Vec<String> = self.tables.iter().map(|data| data.id.clone()).collect();
-            let fix = format!("Give 'data_id' as one of: {}.", ids.join(", "));
-            let error = match id {
-                _ if ids.is_empty() => {
-                    ToolError::new(Category::UnknownTable, "No table is loaded.", "Load a CSV file first.")
-                }
-                None => ToolError::new(
-                    Category::InvalidArgument,
-                    format!("Several tables are loaded ({}), so 'data_id' is needed.", ids.join(", ")),
-                    fix,
-                ),
-                Some(id) => ToolError::new(
-                    Category::UnknownTable,
-                    format!("There is no table '{id}'. The tables are: {}.", ids.join(", ")),
-                    fix,
-                ),
-            };
-            error.matching(id.unwrap_or("data_id"), ids)
-        })
+        found.ok_or_else(|| ToolError::no_table(id, self.tables.iter().map(|data| data.id.clone()).collect()))
     }
 
     pub(crate) fn model(&self, id: &str) -> Result<&Arc<Fitted>, ToolError> {

@@ -8,7 +8,7 @@ use wasm_bindgen::prelude::*;
 use yates_protocol::spreadsheet::{BYTE_ORDER_MARK, csv_line};
 use yates_protocol::worker::{Format, Reply, Request, Stage};
 use yates_protocol::{Cell, ColumnSummary, TableSummary, TableView, ToolError};
-use yates_tools::{Progress, Workspace};
+use yates_tools::{Progress, RunOptions, Workspace};
 
 use crate::{file_bytes, to_json, workbook};
 
@@ -71,9 +71,10 @@ impl PageWorker {
                 Reply::Loaded(self.0.load_with(&text, &file_name, Some(&data_id), &options)?.into())
             }
             Request::Cells { data_id, rows } => Reply::Cells(self.0.cells(&data_id, rows)?),
-            Request::Run { result_id, data_id, call } => {
-                let _ = data_id;
-                Reply::Ran(self.0.run(&call, Some(&result_id), progress)?.view().into())
+            Request::Run { result_id, data_id, call, by_user } => {
+                let options =
+                    RunOptions { result_id: Some(&result_id), new_data_id: Some(&data_id), by_user };
+                Reply::Ran(self.0.run_with(&call, options, progress)?.view().into())
             }
             Request::Export { table, format: Format::Csv } => {
                 return Ok((Reply::Done, Some(self.csv(&table)?)));
@@ -154,12 +155,14 @@ mod tests {
 
     #[wasm_bindgen_test]
     fn tables_and_results_take_the_ids_that_the_page_gives() {
-        let call = ToolCall::new("describe_dataset", json!({}));
-        let run = Request::Run { result_id: "r7".into(), data_id: "d5".into(), call };
+        let call =
+            ToolCall::new("transform_data", json!({"steps": [{"op": "filter", "condition": "signal > 1"}]}));
+        let run = Request::Run { result_id: "r7".into(), data_id: "d9".into(), call, by_user: true };
         let Ok((Reply::Ran(view), _)) = loaded().0.answer(run, &[], &yates_tools::Unwatched) else {
             panic!("no view")
         };
         assert_eq!((view.result_id.as_str(), view.source_data_id.as_deref()), ("r7", Some("d4")));
+        assert_eq!(view.new_table.unwrap().data_id, "d9");
     }
 
     #[wasm_bindgen_test]

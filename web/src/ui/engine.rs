@@ -75,7 +75,12 @@ impl Engine {
                 files.get(&source.sha256),
             ),
             Item::Result(record) => (
-                Request::Run { result_id: record.view.result_id.clone(), data_id, call: record.call.clone() },
+                Request::Run {
+                    result_id: record.view.result_id.clone(),
+                    data_id,
+                    call: record.call.clone(),
+                    by_user: record.by_user,
+                },
                 None,
             ),
             Item::Question(_) | Item::Answer(_) => return Ok(true),

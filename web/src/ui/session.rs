@@ -286,13 +286,15 @@ impl Session {
     }
 
     pub fn run(self, call: ToolCall) {
-        self.start(async move { drop(self.call(call, ArcRwSignal::new(true)).await) });
+        self.start(async move { drop(self.call(call, true, ArcRwSignal::new(true)).await) });
     }
 
     /// Makes a new result of the same call, and says how it differs from the saved one.
     pub fn run_again(self, saved: Arc<Record>) {
         self.start(async move {
-            let Ok(new) = self.call(saved.call.clone(), ArcRwSignal::new(true)).await else { return };
+            let Ok(new) = self.call(saved.call.clone(), saved.by_user, ArcRwSignal::new(true)).await else {
+                return;
+            };
             let details = differences(&saved.view, &new.view);
             let verdict = if details.is_empty() { "has the same numbers as" } else { "differs from" };
             self.add(Entry::Note {
@@ -303,7 +305,12 @@ impl Session {
     }
 
     /// Runs a tool and shows its card, whether the user or the model asked for it.
-    pub async fn call(self, call: ToolCall, open: ArcRwSignal<bool>) -> Result<Arc<Record>, ToolError> {
+    pub async fn call(
+        self,
+        call: ToolCall,
+        by_user: bool,
+        open: ArcRwSignal<bool>,
+    ) -> Result<Arc<Record>, ToolError> {
         let title = self.title(&call.tool);
         self.begin(&title);
         let project = self.project.get_untracked();
@@ -313,9 +320,10 @@ impl Session {
                 result_id: project.next_result_id(),
                 data_id: project.next_data_id(),
                 call: call.clone(),
+                by_user,
             };
             let (Reply::Ran(view), _) = self.request(request, None).await? else { return Err(out_of_step()) };
-            Ok(Arc::new(Record { call, view: *view }))
+            Ok(Arc::new(Record { call, by_user, view: *view }))
         };
         let record = outcome.await.inspect_err(|error| {
             self.add(Entry::Error { title, error: error.clone(), call: Some(call.clone()), upload: None })

@@ -58,6 +58,8 @@ pub struct Source {
 pub struct Record {
     /// With its table named, so that it means the same after more tables are loaded.
     pub call: ToolCall,
+    /// No model made the call. That decides how much a model may learn of a table that it derives.
+    pub by_user: bool,
     pub view: View,
 }
 

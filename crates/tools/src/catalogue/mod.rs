@@ -27,9 +27,9 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
     vec![
         Entry::of::<analyze::Analyze>(),
         Entry::of::<describe_dataset::DescribeDataset>(),
-        Entry::of::<transform_data::TransformData>(),
-        Entry::of::<summarize_data::SummarizeData>(),
-        Entry::of::<plot_data::PlotData>(),
+        Entry::on_demand::<transform_data::TransformData>(),
+        Entry::on_demand::<summarize_data::SummarizeData>(),
+        Entry::on_demand::<plot_data::PlotData>(),
         Entry::of::<anova_effect::AnovaEffect>(),
         Entry::on_demand::<compare_groups::CompareGroups>(),
         Entry::on_demand::<test_association::TestAssociation>(),
