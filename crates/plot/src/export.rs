@@ -2,7 +2,7 @@
 
 use yates_protocol::Figure;
 
-use crate::canvas::Canvas;
+use crate::canvas::{Canvas, INK};
 use crate::text;
 
 /// 159 mm, which fits between the margins of a page.
@@ -26,7 +26,8 @@ pub fn svg(figure: &Figure, with_title: bool) -> String {
         canvas.text([width / 2.0, top / 2.0], "middle", 0.0, &title)
     });
     canvas.group(&format!(r#"transform="translate(0 {top})""#), |canvas| canvas.append(&drawing));
-    canvas.finish(width, top + height, &figure.title)
+    // Drawing programs differ on what the current colour is. A user's quotes are escaped, so none match.
+    canvas.finish(width, top + height, &figure.title).replace(&format!("\"{INK}\""), "\"#000\"")
 }
 
 /// Marks a PNG as 300 dpi, in place of any resolution that it states. `None` if it is cut short.

@@ -19,7 +19,8 @@ struct Entry {
     lines: Vec<String>,
     has_line: bool,
     has_marker: bool,
-    has_bars: bool,
+    /// The paint of its bars, if it has any.
+    bars: Option<String>,
 }
 
 impl Legend {
@@ -41,7 +42,7 @@ impl Legend {
                 lines,
                 has_line: has(|mark| matches!(mark, Mark::Line(_) | Mark::Steps(_))),
                 has_marker: !has(|mark| matches!(mark, Mark::Steps(_) | Mark::Bars(_))),
-                has_bars: has(|mark| matches!(mark, Mark::Bars(_))),
+                bars: has(|mark| matches!(mark, Mark::Bars(_))).then(|| marks::bar_paint(figure, series)),
             });
             corner[0] += width + GAP;
         }
@@ -55,10 +56,10 @@ impl Legend {
             if entry.has_line {
                 marks::curve(canvas, series, &[[x, y], [x + 20.0, y]]);
             }
-            if entry.has_bars {
+            if let Some(paint) = &entry.bars {
                 let corners = [[9.0, -5.0], [20.0, -5.0], [20.0, 5.0], [9.0, 5.0]];
                 let swatch = corners.map(|[right, down]| [x + right, y + down]);
-                canvas.group(&marks::bar_paint(series), |canvas| canvas.polygon(&swatch));
+                canvas.group(paint, |canvas| canvas.polygon(&swatch));
             }
             if entry.has_marker {
                 canvas.group(&format!(r#"fill="{}""#, palette::colour(series)), |canvas| {

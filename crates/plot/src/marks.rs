@@ -1,7 +1,7 @@
 //! The layers of a figure.
 
 use yates_protocol::Figure;
-use yates_protocol::figure::{BoxPlot, Interval, Mark, PointStyle};
+use yates_protocol::figure::{BoxPlot, Interval, Mark, PointStyle, Scale};
 
 use crate::canvas::{Canvas, INK, Point};
 use crate::frame::Frame;
@@ -26,7 +26,9 @@ pub fn draw(figure: &Figure, frame: &Frame<'_>, canvas: &mut Canvas) {
                 pen.line(canvas, &points.first().copied().into_iter().chain(steps).collect::<Vec<_>>());
             }
             Mark::Band(band) => pen.band(canvas, band),
-            Mark::Bars(bars) => pen.bars(canvas, bars),
+            Mark::Bars(bars) => {
+                canvas.group(&bar_paint(figure, pen.index()), |canvas| pen.bars(canvas, bars))
+            }
             Mark::Boxes(boxes) => boxes.iter().for_each(|it| pen.box_plot(canvas, it)),
             Mark::Bins { size, bins } => pen.bins(canvas, *size, bins),
             Mark::VerticalRule(x) => pen.rule(canvas, 0, *x),
@@ -43,8 +45,11 @@ pub fn curve(canvas: &mut Canvas, series: usize, points: &[Point]) {
     });
 }
 
-pub fn bar_paint(series: usize) -> String {
-    format!(r#"fill="{0}" fill-opacity="0.6" stroke="{0}""#, palette::colour(series))
+/// Histograms that lie over each other are pale, so that every outline shows.
+pub fn bar_paint(figure: &Figure, series: usize) -> String {
+    let overlap = figure.series.len() > 1 && figure.x.scale == Scale::Linear && !lies_flat(figure);
+    let opacity = if overlap { 0.22 } else { 0.6 };
+    format!(r#"fill="{0}" fill-opacity="{opacity}" stroke="{0}""#, palette::colour(series))
 }
 
 /// Draws one layer.
@@ -59,6 +64,8 @@ struct Pen<'a> {
     dodge: f64,
     /// Points that guides join must stay at their ends.
     spreads: bool,
+    /// Judged for the whole figure, so that all its series are drawn alike.
+    is_crowded: bool,
 }
 
 impl<'a> Pen<'a> {
@@ -67,10 +74,16 @@ impl<'a> Pen<'a> {
         let band =
             frame.rulers[along].categories().map(|names| frame.size[along] / names.len().max(1) as f64);
         let (place, count) = series.map_or((0, 1), |series| (series, figure.series.len().max(series + 1)));
-        let slot = band.map(|band| FILLED * band / count as f64);
+        let marks = || figure.layers.iter().map(|layer| &layer.mark);
+        // Lines stand only far enough apart for their intervals to clear each other.
+        let widest = if marks().any(|mark| matches!(mark, Mark::Line(_))) { 11.0 } else { f64::INFINITY };
+        let slot = band.map(|band| (FILLED * band / count as f64).min(widest));
         let dodge = slot.map_or(0.0, |slot| slot * (place as f64 - (count - 1) as f64 / 2.0));
-        let spreads = !figure.layers.iter().any(|layer| matches!(layer.mark, Mark::Guide(_)));
-        Self { frame, series, along, across, slot, dodge, spreads }
+        let spreads = !marks().any(|mark| matches!(mark, Mark::Guide(_)));
+        let points =
+            marks().map(|mark| if let Mark::Points { points, .. } = mark { points.len() } else { 0 });
+        let is_crowded = points.sum::<usize>() > 400;
+        Self { frame, series, along, across, slot, dodge, spreads, is_crowded }
     }
 
     fn index(&self) -> usize {
@@ -104,7 +117,7 @@ impl<'a> Pen<'a> {
             points.iter().filter(|&&it| self.shows(it)).map(|&it| self.pixel(it)).collect();
         let (radius, opacity, outline) = match style {
             PointStyle::Faint => (2.0, 0.38, "none"),
-            PointStyle::Plain if points.len() > 300 => (2.0, 0.45, "none"),
+            PointStyle::Plain if self.is_crowded => (2.0, 0.45, "none"),
             PointStyle::Plain => (3.2, 0.75, "none"),
             PointStyle::Bold if points.len() > 40 => (3.0, 0.95, INK),
             PointStyle::Bold => (4.2, 0.95, INK),
@@ -197,21 +210,14 @@ impl<'a> Pen<'a> {
     fn bars(&self, canvas: &mut Canvas, bars: &[Point]) {
         let base = self.frame.at(self.across, 0.0);
         let half = bar_width(bars, self.along) / 2.0;
-        canvas.group(&bar_paint(self.index()), |canvas| {
-            for &bar in bars {
-                let (centre, top) = (self.pixel(bar)[self.along], self.pixel(bar)[self.across]);
-                let [from, to] = [-1.0, 1.0].map(|side| match self.slot {
-                    Some(slot) => centre + side * (0.45 * slot).min(40.0),
-                    None => self.frame.at(self.along, bar[self.along] + side * half),
-                });
-                canvas.polygon(&[
-                    self.xy(from, base),
-                    self.xy(from, top),
-                    self.xy(to, top),
-                    self.xy(to, base),
-                ]);
-            }
-        });
+        for &bar in bars {
+            let (centre, top) = (self.pixel(bar)[self.along], self.pixel(bar)[self.across]);
+            let [from, to] = [-1.0, 1.0].map(|side| match self.slot {
+                Some(slot) => centre + side * (0.45 * slot).min(40.0),
+                None => self.frame.at(self.along, bar[self.along] + side * half),
+            });
+            canvas.polygon(&[self.xy(from, base), self.xy(from, top), self.xy(to, top), self.xy(to, base)]);
+        }
     }
 
     fn box_plot(&self, canvas: &mut Canvas, plot: &BoxPlot) {

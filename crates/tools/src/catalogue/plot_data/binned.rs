@@ -63,11 +63,8 @@ fn blanks(plan: &Plan, series: &[Series], caption: String, y: &str) -> Vec<Figur
 
 pub fn histograms(plan: &Plan, values: &[f64], series: &[Series]) -> Vec<Figure> {
     let bins = Bins::for_histogram(values);
-    let caption = format!(
-        "Each bar counts the rows in a bin of width {}, with its lower edge.",
-        number_label(bins.width)
-    );
-    let mut figures = blanks(plan, series, caption, "Rows");
+    let caption = format!("Bins are {} wide, and each includes its lower edge.", number_label(bins.width));
+    let mut figures = blanks(plan, series, caption, "Count");
     for series in series {
         let mut bars: Vec<[f64; 2]> = (0..bins.count).map(|bin| [bins.centre(bin), 0.0]).collect();
         series.rows.iter().for_each(|&row| bars[bins.of(values[row as usize])][1] += 1.0);
@@ -79,7 +76,7 @@ pub fn histograms(plan: &Plan, values: &[f64], series: &[Series]) -> Vec<Figure>
 pub fn scatters(plan: &Plan, [x, y]: [&[f64]; 2], series: &[Series]) -> Vec<Figure> {
     let is_crowded = x.len() > MOST_POINTS;
     let caption = if is_crowded {
-        "Rows are counted in small rectangles, darker where there are more."
+        "Rows are counted in small rectangles, more strongly shaded where there are more."
     } else {
         "Points are observations."
     };

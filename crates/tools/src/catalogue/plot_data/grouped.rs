@@ -57,7 +57,7 @@ pub fn figures(
     data: &Dataset,
 ) -> (Vec<Figure>, Vec<Summary>) {
     let x = Axis::categories(name(plan.x), categories.levels().to_vec());
-    let y = Axis::linear(plan.y.map_or("Rows", |y| y.name()));
+    let y = Axis::linear(plan.y.map_or("Count", |y| y.name()));
     let blank = Figure::new(plan.title(), caption(plan), x, y);
     let mut figures = vec![blank; series.last().map_or(0, |last| last.facet + 1)];
     let units = plan.unit.map(|unit| plan.subset.partition(unit));

@@ -158,7 +158,7 @@ impl<'t> Plan<'t> {
         let (x, y) = (name(self.x), name(self.y));
         match self.kind {
             Kind::Histogram => format!("Distribution of {x}"),
-            Kind::Bar => format!("Rows by {x}"),
+            Kind::Bar => format!("Counts by {x}"),
             Kind::Scatter => format!("{y} against {x}"),
             _ if self.x.is_none() => y.into(),
             _ => format!("{y} by {x}"),
