@@ -6,21 +6,29 @@ const CACHE = PREFIX + RELEASE;
 
 // If any file is missing, or is from another release, nothing is installed and the old release stays.
 addEventListener("install", (event) => {
-  const requests = Object.entries(FILES).map(([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }));
+  const requests = Object.entries(FILES).map(
+    ([path, integrity]) => new Request(path, { integrity, cache: "no-cache" }),
+  );
   event.waitUntil(caches.open(CACHE).then((cache) => cache.addAll(requests)));
 });
 
 // The browser holds this back until no tab uses the old release.
 addEventListener("activate", (event) => {
   const isOld = (name) => name.startsWith(PREFIX) && name !== CACHE;
-  const forget = async () => Promise.all((await caches.keys()).filter(isOld).map((name) => caches.delete(name)));
+  const forget = async () =>
+    Promise.all((await caches.keys()).filter(isOld).map((name) => caches.delete(name)));
   event.waitUntil(forget().then(() => clients.claim()));
 });
 
 addEventListener("fetch", (event) => {
   const address = event.request.url.split(/[?#]/)[0];
-  const path = address.startsWith(registration.scope) && (address.slice(registration.scope.length) || "index.html");
+  const path =
+    address.startsWith(registration.scope) && (address.slice(registration.scope.length) || "index.html");
   if (path && Object.hasOwn(FILES, path)) {
-    event.respondWith(caches.match(path, { cacheName: CACHE, ignoreVary: true }).then((kept) => kept ?? fetch(path, { integrity: FILES[path] })));
+    event.respondWith(
+      caches
+        .match(path, { cacheName: CACHE, ignoreVary: true })
+        .then((kept) => kept ?? fetch(path, { integrity: FILES[path] })),
+    );
   }
 });

@@ -4,7 +4,7 @@
 use serde_json::{Map, Value};
 use yates_protocol::{Control, ToolSpec};
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Field {
     pub name: String,
     pub label: String,
@@ -13,15 +13,27 @@ pub struct Field {
     pub advanced: bool,
     /// Shown until the user changes it, but never sent: the tool applies its own defaults.
     pub default: Value,
+    /// What a picker shows while nothing is picked, in place of the usual words.
+    pub blank: Option<String>,
+    /// What the browser lets a text box hold.
+    pub pattern: Option<&'static str>,
+    /// A sibling's name, and those of its values for which this field is shown and sent.
+    pub only_for: Option<(String, Vec<Value>)>,
+    /// Whether it names a column that the call will make, which other fields may then pick.
+    pub names_new_column: bool,
     pub kind: Kind,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+/// A value, and the words that stand for it.
+pub type Choice = (String, String);
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub enum Kind {
+    #[default]
     Text,
     Number,
     Boolean,
-    Choice(Vec<String>),
+    Choice(Vec<Choice>),
     Picked(Control),
     List(Box<Kind>),
     Group(Vec<Field>),
@@ -35,7 +47,7 @@ fn properties(schema: &Value) -> Vec<Field> {
     let required = |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
     let field = |(name, schema): (&String, &Value)| {
         let kind = Kind::of(schema);
-        let label = match (schema["title"].as_str(), kind.control()) {
+        let label = match (schema["x-label"].as_str(), kind.control()) {
             (Some(title), _) => title.into(),
             (_, Some(Control::Table)) => "Table".into(),
             (_, Some(Control::Model)) if matches!(kind, Kind::List(_)) => "Models".into(),
@@ -49,19 +61,28 @@ fn properties(schema: &Value) -> Vec<Field> {
             required: required(name),
             advanced: schema["x-advanced"] == true,
             default: schema["default"].clone(),
+            only_for: schema["x-for"].as_object().and_then(|condition| {
+                let (sibling, values) = condition.iter().next()?;
+                Some((sibling.clone(), values.as_array()?.clone()))
+            }),
+            names_new_column: schema["x-new-column"] == true,
             kind,
+            ..Field::default()
         }
     };
     schema["properties"].as_object().into_iter().flatten().map(field).collect()
 }
 
 /// `fixed_effects` as `Fixed effects`.
-pub fn in_words(name: &str) -> String {
+fn in_words(name: &str) -> String {
     let word = |word: &str| match word {
         "reml" | "ml" | "df" | "fdr" | "sd" | "iid" | "pl" | "anova" | "icc" | "cv" => word.to_uppercase(),
         _ => word.into(),
     };
-    let words = name.split('_').map(word).collect::<Vec<_>>().join(" ");
+    capitalised(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
+}
+
+fn capitalised(words: &str) -> String {
     let mut letters = words.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
@@ -90,13 +111,33 @@ pub fn takes(spec: &ToolSpec, control: Control) -> bool {
     fields(spec).iter().any(|field| field.kind.control() == Some(control))
 }
 
+impl Field {
+    /// `siblings` is the draft of the group that holds it.
+    pub fn applies(&self, siblings: &Value) -> bool {
+        self.only_for.as_ref().is_none_or(|(sibling, values)| values.contains(&siblings[sibling]))
+    }
+
+    /// Help that reads `For a and b: this. For c: that.` is cut down to the part for one `case`.
+    pub fn help_for(&self, case: &str) -> String {
+        let Some(parts) = self.help.strip_prefix("For ") else { return self.help.clone() };
+        let mut parts = parts.split(" For ").filter_map(|part| part.split_once(": "));
+        let own = parts.find(|(cases, _)| cases.split([' ', ',']).any(|word| word == case));
+        own.map_or_else(String::new, |(_, help)| capitalised(help))
+    }
+}
+
 impl Kind {
     fn of(schema: &Value) -> Self {
         if let Ok(control) = serde_json::from_value(schema["x-control"].clone()) {
             return Self::Picked(control);
         }
         match (schema["type"].as_str(), schema["enum"].as_array()) {
-            (Some("string"), Some(choices)) => Self::Choice(choices.iter().map(text).collect()),
+            (Some("string"), Some(choices)) => {
+                let words = |value: &str| {
+                    schema["x-words"][value].as_str().map_or_else(|| in_words(value), String::from)
+                };
+                Self::Choice(choices.iter().map(text).map(|value| (value.clone(), words(&value))).collect())
+            }
             (Some("number" | "integer"), _) => Self::Number,
             (Some("boolean"), _) => Self::Boolean,
             (Some("array"), _) => Self::List(Box::new(Self::of(&schema["items"]))),
@@ -111,6 +152,23 @@ impl Kind {
             Self::Picked(control) => Some(*control),
             Self::List(item) => item.control(),
             _ => None,
+        }
+    }
+
+    /// The columns that a draft says it will make.
+    pub fn new_columns(&self, draft: &Value) -> Vec<String> {
+        let named = |field: &Field| match &draft[&field.name] {
+            Value::String(name) if field.names_new_column && !name.trim().is_empty() => vec![name.clone()],
+            inner => field.kind.new_columns(inner),
+        };
+        match (self, draft) {
+            (Self::List(item), Value::Array(items)) => {
+                items.iter().flat_map(|it| item.new_columns(it)).collect()
+            }
+            (Self::Group(fields), _) => {
+                fields.iter().filter(|it| it.applies(draft)).flat_map(named).collect()
+            }
+            _ => Vec::new(),
         }
     }
 
@@ -158,7 +216,8 @@ impl Kind {
             (Self::Group(fields), _) => {
                 let given =
                     |field: &Field| Some((field.name.clone(), field.kind.arguments(&draft[&field.name])?));
-                let given: Map<String, Value> = fields.iter().filter_map(given).collect();
+                let given: Map<String, Value> =
+                    fields.iter().filter(|field| field.applies(draft)).filter_map(given).collect();
                 (!given.is_empty()).then(|| given.into())
             }
             _ => Some(draft.clone()),
@@ -191,6 +250,25 @@ mod tests {
         let draft = form().draft(&json!({"effects": "dose", "points": [{"dose": 5}]}));
         let expected = json!({"effects": ["dose"], "points": [[{"column": "dose", "value": 5}]]});
         assert_eq!(form().arguments(&draft), Some(expected));
+    }
+
+    #[test]
+    fn a_field_of_another_op_is_kept_in_the_draft_but_not_sent() {
+        let fields = properties(&json!({"properties": {
+            "op": {"type": "string"},
+            "name": {
+                "type": "string", "x-for": {"op": ["derive", "long"]}, "x-new-column": true,
+                "description": "For long: its names. For wide, derive: the new column.",
+            },
+        }}));
+        assert_eq!(fields[1].help_for("derive"), "The new column.");
+        let step = Kind::Group(fields);
+        let [derive, filter] = ["derive", "filter"].map(|op| json!({"op": op, "name": "y"}));
+        assert_eq!((step.arguments(&derive), step.new_columns(&derive)), (Some(derive), vec!["y".into()]));
+        assert_eq!(
+            (step.arguments(&filter), step.new_columns(&filter)),
+            (Some(json!({"op": "filter"})), vec![])
+        );
     }
 
     #[test]

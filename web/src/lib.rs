@@ -1,6 +1,7 @@
 //! The page. It links no statistics and knows no tool by name: it renders specs and views.
 
 pub mod form;
+pub mod import_form;
 pub mod markdown;
 pub mod plain_text;
 #[cfg(target_arch = "wasm32")]

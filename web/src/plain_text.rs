@@ -16,7 +16,7 @@ pub fn result(view: &View) -> String {
     [words].into_iter().chain(tables).collect::<Vec<_>>().join("\n\n")
 }
 
-fn table(table: &TableView) -> String {
+pub fn table(table: &TableView) -> String {
     let cell = |cell: &Cell| if let Cell::Text(text) = cell { inert(text) } else { cell.to_string() };
     let mut lines = vec![inert(&table.title)];
     lines.push(table.columns.iter().map(|name| inert(name)).collect::<Vec<_>>().join("\t"));

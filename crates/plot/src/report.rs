@@ -65,19 +65,7 @@ fn data(table: &TableSummary, checksum: Option<&str>) -> String {
         format::counted(table.n_rows, "row"),
         format::counted(table.columns.len(), "column")
     );
-    let steps = table.lineage.iter().map(|step| {
-        let reason = step
-            .reason
-            .as_ref()
-            .filter(|reason| !step.description.contains(*reason))
-            .map_or_else(String::new, |reason| format!(" Reason: {reason}."));
-        format!(
-            "{}{reason} ({} rows in, {} out)",
-            step.description,
-            format::count(step.rows_in),
-            format::count(step.rows_out)
-        )
-    });
+    let steps = table.lineage.iter().map(ToString::to_string);
     let checksum = checksum.map_or_else(String::new, |checksum| note(&format!("SHA-256: {checksum}")));
     element("h3", &format!("{}: {}", table.data_id, table.name))
         + &element("p", &size)

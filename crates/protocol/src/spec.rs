@@ -15,7 +15,9 @@ pub struct ToolSpec {
     ///
     /// Three keys speak to forms: `x-control` holds a [`Control`] (on a string, or on the items of a
     /// list), `x-advanced: true` folds a property away, and `default` fills it in. A fourth,
-    /// `x-for: {"op": ["filter"]}`, shows a property only while its sibling `op` has one of those values.
+    /// `x-for: {"op": ["filter"]}`, shows a property only while its sibling `op` has one of those values,
+    /// with the part of its description that starts `For filter:`. `x-label` and `x-words` rename a property
+    /// and its choices, and `x-new-column: true` lets other properties pick the column that this one names.
     pub parameters: Value,
 }
 

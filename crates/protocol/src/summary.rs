@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ImportOptions,
+    ImportOptions, format,
     import::{GridSummary, StraySummary},
 };
 
@@ -38,6 +38,16 @@ pub struct LineageStep {
     pub rows_out: usize,
     /// Why rows were excluded.
     pub reason: Option<String>,
+}
+
+impl std::fmt::Display for LineageStep {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.description)?;
+        if let Some(reason) = self.reason.as_ref().filter(|reason| !self.description.contains(*reason)) {
+            write!(f, " Reason: {reason}.")?;
+        }
+        write!(f, " ({} in, {} out)", format::counted(self.rows_in, "row"), format::count(self.rows_out))
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

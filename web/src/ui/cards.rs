@@ -17,9 +17,7 @@ pub fn error_card(
     call: Option<ToolCall>,
     upload: Option<Upload>,
 ) -> AnyView {
-    let options = upload.map(|upload| {
-        button("", "Change how it is read", move || session.show(Dialog::Import(upload.clone())))
-    });
+    let options = upload.map(|upload| import_button(session, "", "Change how it is read", upload));
     let suggested = error.remediation.suggested_call.clone().map(|call| suggestion(session, call));
     let edit =
         call.filter(|call| session.spec(&call.tool).is_some()).map(|call| edit_button(session, "", call));
@@ -59,6 +57,15 @@ pub fn suggestion(session: Session, call: ToolCall) -> AnyView {
 
 pub fn edit_button(session: Session, class: &'static str, call: ToolCall) -> AnyView {
     button(class, "Edit", move || session.show(Dialog::Tool(call.clone())))
+}
+
+pub fn import_button(session: Session, class: &'static str, label: &str, upload: Upload) -> AnyView {
+    button(class, label, move || session.show(Dialog::Import(upload.clone())))
+}
+
+pub fn delete_button(session: Session, id: &str) -> AnyView {
+    let id = id.to_owned();
+    button("", "Delete", move || session.delete(&id))
 }
 
 /// A button that applies a tool to the table or model `id`, by way of its form if it has more to ask.

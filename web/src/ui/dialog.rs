@@ -4,6 +4,7 @@ use leptos::prelude::*;
 use leptos::{ev, html};
 use wasm_bindgen::JsCast;
 
+use super::import_panel::import_form;
 use super::intake::paste_form;
 use super::project_panel::project_form;
 use super::session::{Dialog, Session};
@@ -17,7 +18,7 @@ pub fn Dialogs() -> impl IntoView {
     move || {
         let content = match session.dialog.get()? {
             Dialog::Tool(call) => untrack(|| tool_form(session, call))?,
-            Dialog::Import(_) => return None,
+            Dialog::Import(upload) => untrack(|| import_form(session, upload)),
             Dialog::Project => untrack(|| project_form(session)),
             Dialog::Settings => untrack(|| settings_form(session)),
             Dialog::Paste => paste_form(session),

@@ -6,10 +6,7 @@ use yates_protocol::{ColumnSummary, Control};
 
 use super::session::Session;
 use super::widgets::{button, icon, icons, prose};
-use crate::form::{self, Field, Kind};
-
-/// A value, and the words that stand for it.
-type Choice = (String, String);
+use crate::form::{self, Choice, Field, Kind};
 
 #[derive(Clone, Copy)]
 pub struct Draft {
@@ -17,6 +14,7 @@ pub struct Draft {
     pub value: RwSignal<Value>,
     /// Of the table that the draft names, or that its model was fitted to.
     columns: Memo<Vec<ColumnSummary>>,
+    new_columns: Memo<Vec<String>>,
 }
 
 impl Draft {
@@ -32,7 +30,9 @@ impl Draft {
             let data_id = model.and_then(|model| model.source_data_id.as_ref()).unwrap_or(&id);
             project.table(data_id).map(|table| table.columns.clone()).unwrap_or_default()
         });
-        Self { session, value, columns }
+        let whole = Kind::Group(fields.to_vec());
+        let new_columns = Memo::new(move |_| whole.new_columns(&value.read()));
+        Self { session, value, columns, new_columns }
     }
 
     fn get(self, place: &str) -> Value {
@@ -47,7 +47,39 @@ impl Draft {
         self.change(place, |list| list.as_array_mut().map_or((), change));
     }
 
-    pub fn field(self, field: &Field, parent: &str) -> AnyView {
+    pub fn fields<'f>(self, fields: impl IntoIterator<Item = &'f Field>, parent: &str) -> Vec<AnyView> {
+        fields.into_iter().map(|field| self.field(field, parent)).collect()
+    }
+
+    /// Fields that are seldom needed, which start hidden unless one is in use.
+    pub fn folded(self, fields: &[&Field], parent: &str) -> Option<AnyView> {
+        let draft = untrack(|| self.get(parent));
+        let is_in_use = fields.iter().any(|it| {
+            it.kind.arguments(&draft[&it.name]).is_some_and(|set| set != false || it.default == true)
+        });
+        (!fields.is_empty()).then(|| {
+            view! {
+                <details open=is_in_use>
+                    <summary>"More options"</summary>
+                    <div class="fields">{self.fields(fields.iter().copied(), parent)}</div>
+                </details>
+            }
+            .into_any()
+        })
+    }
+
+    fn field(self, field: &Field, parent: &str) -> AnyView {
+        let Some((sibling, values)) = field.only_for.clone() else { return self.labelled(field, parent) };
+        let (case, field, parent) =
+            (self.text(&format!("{parent}/{sibling}")), field.clone(), parent.to_owned());
+        let shown = move || {
+            let case = Some(case.get()).filter(|case| values.iter().any(|value| value == case))?;
+            Some(untrack(|| self.labelled(&Field { help: field.help_for(&case), ..field.clone() }, &parent)))
+        };
+        shown.into_any()
+    }
+
+    fn labelled(self, field: &Field, parent: &str) -> AnyView {
         let place = format!("{parent}/{}", field.name);
         // What a schema says of handles is for a model, which has no picker.
         let is_handle = matches!(field.kind, Kind::Picked(Control::Table | Control::Model));
@@ -71,8 +103,8 @@ impl Draft {
     fn input(self, field: &Field, kind: &Kind, place: String) -> AnyView {
         match kind {
             Kind::Group(fields) => {
-                let inputs = fields.iter().map(|field| self.field(field, &place)).collect_view();
-                view! { <div class="group">{inputs}</div> }.into_any()
+                let is_step = fields.iter().filter(|field| field.only_for.is_some()).count() > 1;
+                view! { <div class=if is_step { "fields step" } else { "group" }>{self.fields(fields, &place)}</div> }.into_any()
             }
             Kind::List(item) if is_picked(item) => self.chips(item, place),
             Kind::List(item) => self.rows(field, item, place),
@@ -87,31 +119,25 @@ impl Draft {
         let (project, columns) = (self.session.project.read(), self.columns.read());
         let labelled = |id: &String, name| (id.clone(), format!("{id} · {name}"));
         match kind {
-            Kind::Choice(values) => {
-                values.iter().map(|value| (value.clone(), form::in_words(value))).collect()
-            }
+            Kind::Choice(choices) => choices.clone(),
             Kind::Picked(Control::Table) => {
                 project.tables().map(|it| labelled(&it.data_id, &it.name)).collect()
             }
             Kind::Picked(Control::Model) => {
                 project.models().map(|it| labelled(&it.result_id, &it.title)).collect()
             }
-            Kind::Picked(Control::Column) => columns.iter().map(|column| plain(&column.name)).collect(),
-            Kind::Picked(Control::NumberColumn) => columns
-                .iter()
-                .filter(|column| column.kind != "text")
-                .map(|column| plain(&column.name))
-                .collect(),
-            // A level, or any other value that stands beside the name of a column.
+            Kind::Picked(control @ (Control::Column | Control::NumberColumn)) => {
+                let fitting = columns.iter().filter(|it| *control == Control::Column || it.kind != "text");
+                let made = self.new_columns.get();
+                let made = made.iter().filter(|name| columns.iter().all(|it| it.name != **name));
+                fitting.map(|column| &column.name).chain(made).map(plain).collect()
+            }
+            // A level, or any other value that stands beside or below the name of a column.
             _ => {
-                let parent = place.rsplit_once('/').map_or("", |(parent, _)| parent);
-                let name = self.get(&format!("{parent}/column"));
-                columns
-                    .iter()
-                    .filter(|column| name == *column.name)
-                    .flat_map(|it| &it.levels)
-                    .map(plain)
-                    .collect()
+                let mut names =
+                    place.rmatch_indices('/').map(|(end, _)| self.get(&format!("{}/column", &place[..end])));
+                let name = names.find(|name| !name.is_null()).unwrap_or_default();
+                columns.iter().filter(|it| name == *it.name).flat_map(|it| &it.levels).map(plain).collect()
             }
         }
     }
@@ -136,7 +162,9 @@ impl Draft {
     fn select(self, field: &Field, kind: &Kind, place: String) -> AnyView {
         let choices = self.choices_with_chosen(kind, &place);
         let (default, required) = (form::text(&field.default), field.required);
+        let own_words = field.blank.clone();
         let blank = move || match choices.read().iter().find(|(value, _)| *value == default) {
+            _ if own_words.is_some() => own_words.clone().unwrap_or_default(),
             Some((_, words)) => format!("Default: {words}"),
             None if required => "Choose…".into(),
             None => "Not set".into(),
@@ -168,7 +196,7 @@ impl Draft {
             <input type="text" id=place.clone() aria-describedby=format!("{place}:help") list=list.clone()
                 aria-label=is_item.then(|| field.label.clone())
                 class:formula=*kind == Kind::Picked(Control::Formula)
-                required=field.required && !is_item
+                required=field.required && !is_item pattern=field.pattern
                 placeholder=(!is_item).then(|| form::text(&field.default))
                 autocomplete="off" autocapitalize="off" spellcheck="false" prop:value=text
                 on:input=move |event| self.change(&place, |value| *value = event_target_value(&event).into()) />
@@ -214,6 +242,9 @@ impl Draft {
         // A new row that is itself a list starts with one entry, to show what it takes.
         let (label, given) = match item {
             Kind::List(_) => ("Add a set of values", vec![Value::Null].into()),
+            Kind::Group(fields) if fields.iter().any(|it| it.only_for.is_some()) => {
+                ("Add a step", Value::Null)
+            }
             _ => ("Add a row", Value::Null),
         };
         let (field, item, blank) = (field.clone(), item.clone(), item.draft(&given));

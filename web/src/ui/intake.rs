@@ -69,8 +69,8 @@ pub fn Start() -> impl IntoView {
             </p>
             <div class="drop-zone">
                 {icon(icons::TABLE)}
-                <p><strong>"Drop a CSV file here"</strong></p>
-                <p class="muted">"One row for each reading, with the column names on top"</p>
+                <p><strong>"Drop a CSV file or an Excel workbook here"</strong></p>
+                <p class="muted">"A row for each reading, a column for each group, or plate grids"</p>
                 <div class="actions">
                     {pick_button(session, "primary", "Choose a file")}
                     {button("", "Paste cells", move || session.show(Dialog::Paste))}

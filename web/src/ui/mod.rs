@@ -8,11 +8,15 @@ mod download;
 mod engine;
 mod feed;
 mod fields;
+mod figure;
 mod files;
+mod grid;
 mod http;
+mod import_panel;
 mod intake;
 mod project_panel;
 mod result_card;
+mod result_table;
 mod saving;
 mod session;
 mod settings;
@@ -46,7 +50,7 @@ pub fn mount() {
 fn App() -> impl IntoView {
     let session = Session::new();
     provide_context(session);
-    provide_context(result_card::FigureWidth::of_window());
+    provide_context(figure::FigureWidth::of_window());
     let is_blank = move || session.generation.get() > 0 && session.project.read().tables().next().is_none();
     window_event_listener(leptos::ev::beforeunload, move |event| {
         if session.save_state.get_untracked() != SaveState::Saved

@@ -1,19 +1,19 @@
-//! A table as it was read: column types, missing values, the first rows and the reader's notes.
+//! A table of data: where it came from, its cells, and what can be done with it.
 
 use leptos::prelude::*;
+use yates_protocol::worker::Format;
 use yates_protocol::{ColumnSummary, Control, TableSummary, format};
 
-use super::cards::offer;
+use super::cards::{delete_button, import_button, offer};
+use super::grid::grid;
 use super::session::Session;
-use super::widgets::{bullets, icon, icons};
-use crate::form;
+use super::widgets::{bullets, button, icon, icons, menu, warning};
+use crate::{form, import_form};
+
+/// The import panel lists the rest.
+const MOST_STRAYS: usize = 6;
 
 pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
-    let (first_rows, data_id, columns) =
-        (RwSignal::new(Vec::new()), table.data_id.clone(), table.columns.clone());
-    leptos::task::spawn_local(async move {
-        _ = first_rows.try_set(session.cells(&data_id, 0..5).await.unwrap_or_default())
-    });
     let missing = match table.columns.iter().map(|column| column.missing).sum() {
         0 => "no missing values".into(),
         count => format::counted(count, "missing value"),
@@ -23,50 +23,75 @@ pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
         format::counted(table.n_rows, "row"),
         format::counted(table.columns.len(), "column")
     );
-    let heading = |column: &ColumnSummary| {
-        let missing = (column.missing > 0).then(|| format!("{} missing", format::count(column.missing)));
-        view! {
-            <th scope="col" class:numeric=column.kind != "text">
-                {column.name.clone()}
-                <small>{column_kind(column)}</small>
-                {missing.map(|text| view! { <small class="flagged">{text}</small> })}
-            </th>
-        }
-    };
-    let cell = |(cell, column): (&Option<String>, &ColumnSummary)| {
-        let text = cell.clone().unwrap_or_else(|| "missing".into());
-        view! { <td class:numeric=column.kind != "text" class:missing=cell.is_none()>{text}</td> }
-    };
-    let rows = move || {
-        first_rows
-            .read()
-            .iter()
-            .map(|row| view! { <tr>{row.iter().zip(&columns).map(cell).collect_view()}</tr> })
-            .collect_view()
-    };
     let specs = session.specs.get_untracked();
     let starters =
         specs.iter().filter(|spec| spec.group == specs[0].group && form::takes(spec, Control::Table));
     let offers = starters.enumerate().map(|(at, spec)| {
         offer(session, if at == 0 { "primary" } else { "" }, spec, Control::Table, &table.data_id)
     });
+    let download = |label: &'static str, format: Format| {
+        let id = table.data_id.clone();
+        button("", label, move || session.download_table(&id, format))
+    };
+    let rare = vec![
+        download("Download CSV", Format::Csv),
+        download("Download for Excel", Format::Xlsx),
+        delete_button(session, &table.data_id),
+    ];
+    let name = format!("{}: {}", table.data_id, table.name);
     view! {
-        <section class="card table-card" id=table.data_id.clone() aria-label=table.name.clone()>
+        <section class="card table-card" id=table.data_id.clone() aria-label=name.clone()>
             <header>
                 <h2>{icon(icons::TABLE)} {table.name.clone()}</h2>
                 <span class="muted">{size}</span>
+                {menu(format!("More for {name}"), rare)}
             </header>
-            <div class="wide" tabindex="0" role="group" aria-label="The first rows">
-                <table class="preview">
-                    <thead><tr>{table.columns.iter().map(heading).collect_view()}</tr></thead>
-                    <tbody>{rows}</tbody>
-                </table>
-            </div>
-            {bullets("notes", &table.notes)}
+            {lineage(table)}
+            {grid(session, table)}
+            {reading(session, table)}
             <div class="actions">{offers.collect_view()}</div>
         </section>
     }
     .into_any()
+}
+
+/// How the file was read, and what is left for the user to decide.
+fn reading(session: Session, table: &TableSummary) -> Option<AnyView> {
+    let (read_as, upload) = (table.read_as.as_ref()?, session.upload_of(&table.data_id)?);
+    let open = table.columns.iter().flat_map(|column| {
+        let strays = column.strays.iter().filter(|stray| !stray.is_decided);
+        strays.map(|stray| import_form::whereabouts(&column.name, stray))
+    });
+    let mut open: Vec<String> = open.collect();
+    if open.len() > MOST_STRAYS {
+        let rest = open.drain(MOST_STRAYS - 1..).count();
+        open.push(format!("{} more", format::count(rest)));
+    }
+    let strays = (!open.is_empty()).then(|| {
+        let list = (bullets("", &open), import_button(session, "", "Decide", upload.clone()));
+        warning("Some text stands among numbers. Say what it means before you analyse them.", list.into_any())
+    });
+    let grids = table.grids.iter().map(|grid| {
+        let is_read = read_as.grids.is_empty() || read_as.grids.contains(&grid.number);
+        import_form::grid_name(grid) + if is_read { "" } else { ", left out" }
+    });
+    let grids: Vec<String> = grids.collect();
+    let reading = view! {
+        {strays}
+        {bullets("notes", &table.notes)}
+        {bullets("muted", &grids)}
+        <footer>
+            <span class="grows muted">{import_form::reading(table)}</span>
+            {import_button(session, "quiet", "Change how it is read", upload)}
+        </footer>
+    };
+    Some(reading.into_any())
+}
+
+fn lineage(table: &TableSummary) -> Option<AnyView> {
+    let origin = &table.lineage.first()?.from;
+    let steps = table.lineage.iter().map(|step| view! { <li>{step.to_string()}</li> }).collect_view();
+    Some(view! { <div class="lineage">"From " <a href=format!("#{origin}")>{origin.clone()}</a> ":" <ol>{steps}</ol></div> }.into_any())
 }
 
 pub fn column_kind(column: &ColumnSummary) -> String {

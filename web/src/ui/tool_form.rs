@@ -28,20 +28,10 @@ pub fn tool_form(session: Session, mut call: ToolCall) -> Option<AnyView> {
         fields.iter().partition(|field| field.kind == Kind::Picked(Control::Table));
     let table = table.into_iter().filter(|_| project.tables().count() != 1);
     let (folded, main): (Vec<&Field>, Vec<&Field>) = rest.into_iter().partition(|field| field.advanced);
-    let is_in_use = folded.iter().any(|field| !call.arguments[&field.name].is_null());
-    let inputs = |fields: Vec<&Field>| fields.into_iter().map(|field| draft.field(field, "")).collect_view();
-    let more = (!folded.is_empty()).then(|| {
-        view! {
-            <details open=is_in_use>
-                <summary>"More options"</summary>
-                <div class="fields">{inputs(folded)}</div>
-            </details>
-        }
-    });
     let body = view! {
         <p class="muted">{prose(&spec.description)}</p>
-        {inputs(table.chain(main).collect())}
-        {more}
+        {draft.fields(table.chain(main), "")}
+        {draft.folded(&folded, "")}
     };
     Some(dialog_form(spec.title, body.into_any(), "Run", move || {
         let arguments = draft.value.with(|draft| whole.arguments(draft)).unwrap_or_else(|| json!({}));

@@ -1,13 +1,20 @@
 //! Small pieces that several components share.
 
+use js_sys::{Array, Object, Promise, Reflect};
 use leptos::prelude::*;
+use leptos::{ev, html};
+use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
+use web_sys::{ClipboardItem, Element};
+
+use super::download::blob_of;
 
 /// Outlines on a 24-unit grid.
 pub mod icons {
     pub const CHEVRON: &str = "M9 6l6 6-6 6";
     pub const CLOSE: &str = "M6 6l12 12M18 6L6 18";
     pub const MENU: &str = "M4 7h16M4 12h16M4 17h16";
+    pub const MORE: &str = "M4.5 12a.5.5 0 1 0 0-.1M11.5 12a.5.5 0 1 0 0-.1M18.5 12a.5.5 0 1 0 0-.1";
     pub const TABLE: &str = "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14";
     pub const WARNING: &str = "M12 4l9 16H3zM12 10v4M12 17v.1";
 }
@@ -25,12 +32,72 @@ pub fn button(class: &'static str, label: impl Into<String>, action: impl Fn() +
     view! { <button type="button" class=class on:click=move |_| action()>{label.into()}</button> }.into_any()
 }
 
+/// A button that shows and hides something.
+pub fn disclosure(label: &'static str, is_shown: RwSignal<bool>) -> AnyView {
+    view! {
+        <button type="button" class="quiet" aria-expanded=move || is_shown.get().to_string()
+            on:click=move |_| is_shown.set(!is_shown.get())>{label}</button>
+    }
+    .into_any()
+}
+
+/// Buttons that are seldom needed, behind three dots.
+pub fn menu(label: String, buttons: Vec<AnyView>) -> AnyView {
+    let (menu, opener) = (NodeRef::<html::Details>::new(), NodeRef::<html::Summary>::new());
+    let shut = move || _ = menu.get().map(|menu| menu.remove_attribute("open"));
+    let leave = move || {
+        shut();
+        _ = opener.get().map(|opener| opener.focus());
+    };
+    // A button that reports how it went stays in sight.
+    let chosen = move |event: ev::MouseEvent| {
+        if !event_target::<Element>(&event).has_attribute("aria-live") {
+            leave();
+        }
+    };
+    let tabbed_away = move |event: ev::FocusEvent| {
+        if let Some((menu, next)) = menu.get().zip(event.related_target())
+            && !menu.contains(next.dyn_ref())
+        {
+            shut();
+        }
+    };
+    view! {
+        <details class="menu" node_ref=menu on:focusout=tabbed_away on:keydown=move |event| if event.key() == "Escape" { leave() }>
+            <summary node_ref=opener aria-label=label>{icon(icons::MORE)}</summary>
+            <div on:click=chosen>{buttons}</div>
+        </details>
+    }
+    .into_any()
+}
+
+pub fn warning(message: &str, remedy: AnyView) -> AnyView {
+    view! { <div class="warning">{icon(icons::WARNING)} <div><p>{prose(message)}</p> {remedy}</div></div> }
+        .into_any()
+}
+
 pub fn copy_button(label: &'static str, text: impl Fn() -> String + 'static) -> AnyView {
+    copy_formats(label, Box::new(move || vec![("text/plain", text())]))
+}
+
+/// One thing in several forms, each after its media type.
+type Formats = Vec<(&'static str, String)>;
+
+fn write_clipboard(formats: Formats) -> Option<Promise> {
+    // A page served over plain http, other than from this computer, has no clipboard.
+    let clipboard = Some(window().navigator().clipboard()).filter(|it| !it.is_undefined())?;
+    let record = Object::new();
+    for (mime, text) in formats {
+        Reflect::set(&record, &mime.into(), &blob_of(&Array::of1(&text.into()), mime)).ok()?;
+    }
+    let item = ClipboardItem::new_with_record_from_str_to_blob_promise(record.unchecked_ref()).ok()?;
+    Some(clipboard.write(&Array::of1(&item)))
+}
+
+pub fn copy_formats(label: &'static str, formats: Box<dyn Fn() -> Formats>) -> AnyView {
     let shown = RwSignal::new(label);
     let copy = move |_| {
-        let clipboard = window().navigator().clipboard();
-        // A page served over plain http, other than from this computer, has no clipboard.
-        let written = (!clipboard.is_undefined()).then(|| JsFuture::from(clipboard.write_text(&text())));
+        let written = write_clipboard(formats()).map(JsFuture::from);
         leptos::task::spawn_local(async move {
             let copied =
                 futures::future::OptionFuture::from(written).await.is_some_and(|result| result.is_ok());

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Block, Category, Cell, Exposure, LineageStep, MethodNote, Rows, TableView, format};
+use yates_protocol::{Block, Category, Exposure, LineageStep, MethodNote, Rows, format};
 
 use self::{
     step::{Op, Step},
@@ -19,7 +19,7 @@ use self::{
 use crate::{
     dataset::Dataset,
     error::{Error, Result},
-    present::{methods, tables},
+    present::methods,
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -149,28 +149,7 @@ impl Report for Output {
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {
-        let line = |step: &LineageStep| {
-            let reason = step.reason.clone().map_or(Cell::Empty, Cell::Text);
-            vec![
-                Cell::text(&step.from),
-                Cell::text(&step.description),
-                Cell::Count(step.rows_in),
-                Cell::Count(step.rows_out),
-                reason,
-            ]
-        };
-        let steps = TableView::new(
-            "Steps since the file",
-            &["Table", "Step", "Rows in", "Rows out", "Reason"],
-            self.lineage.iter().map(line),
-        );
-        let first_rows = work::rows_view(
-            "First rows",
-            &self.data.table,
-            &(0..self.n_rows.min(8) as u32).collect::<Vec<_>>(),
-        );
-        let tables = [tables::without_empty_columns(steps), first_rows];
-        Ok(self.findings.tables.iter().cloned().chain(tables).map(Block::Table).collect())
+        Ok(self.findings.tables.iter().cloned().map(Block::Table).collect())
     }
 
     fn methods(&self) -> Vec<MethodNote> {

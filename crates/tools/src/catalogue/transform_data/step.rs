@@ -13,15 +13,28 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct Step {
     /// What to do.
+    #[schemars(extend("x-label" = "Action", "x-words" = {
+        "filter": "Keep some rows",
+        "exclude": "Exclude rows, with a reason",
+        "derive": "Calculate a column",
+        "recode": "Rename or merge values",
+        "set_role": "Set a column's role",
+        "set_reference": "Set the reference level",
+        "long": "Stack columns into one",
+        "wide": "Spread a column into several",
+        "aggregate": "Average or sum rows",
+        "normalise": "Normalise to controls",
+        "join": "Join another table",
+    }))]
     pub op: Op,
-    /// For derive, normalise and recode: the new column's name. For long: that of the column of names.
-    #[schemars(extend("x-for" = {"op": ["derive", "recode", "normalise", "long"]}))]
+    /// For derive, normalise and recode: the new column's name. For long: the name of the column of names.
+    #[schemars(extend("x-for" = {"op": ["derive", "recode", "normalise", "long"]}, "x-new-column" = true))]
     pub name: Option<String>,
     /// For derive: such as log2(signal / blank) or if_else(dose > 0, "treated", "control").
     #[schemars(extend("x-for" = {"op": ["derive"]}))]
     pub expression: Option<String>,
-    /// For filter, the rows to keep, and for exclude, those to leave out: such as
-    /// dose > 0 and arm != "blank", or is_missing(signal).
+    /// For filter: the rows to keep, such as dose > 0 and arm != "blank". For exclude: the rows to leave
+    /// out, such as is_missing(signal).
     #[schemars(extend("x-for" = {"op": ["filter", "exclude"]}))]
     pub condition: Option<String>,
     /// For exclude: row numbers, counted from one.
@@ -31,8 +44,8 @@ pub struct Step {
     /// For exclude: why, as the report will state it.
     #[schemars(extend("x-for" = {"op": ["exclude"]}))]
     pub reason: Option<String>,
-    /// For recode, set_role and set_reference: the column to change. For wide: the one whose levels
-    /// become columns. For normalise: the one that marks the controls.
+    /// For recode, set_role and set_reference: the column to change. For wide: the column whose levels
+    /// become columns. For normalise: the column that marks the controls.
     #[schemars(extend("x-for" = {"op": ["recode", "set_role", "set_reference", "wide", "normalise"]}))]
     pub column: Option<ColumnName>,
     /// For recode: each old value and its new one.
@@ -45,12 +58,12 @@ pub struct Step {
     /// For set_reference: the level that the others are compared with.
     #[schemars(extend("x-for" = {"op": ["set_reference"]}))]
     pub level: Option<LevelName>,
-    /// For long: the columns to stack (all, if none is given). For aggregate: those to summarise.
+    /// For long: the columns to stack (all, if none is given). For aggregate: the columns to summarise.
     #[serde(default)]
     #[schemars(extend("x-for" = {"op": ["long", "aggregate"]}))]
     pub columns: Vec<ColumnName>,
     /// For long: the name of the column of values.
-    #[schemars(extend("x-for" = {"op": ["long"]}))]
+    #[schemars(extend("x-for" = {"op": ["long"]}, "x-new-column" = true))]
     pub values_name: Option<String>,
     /// For wide and normalise: the column of measurements.
     #[schemars(extend("x-for" = {"op": ["wide", "normalise"]}))]
@@ -58,8 +71,8 @@ pub struct Step {
     /// For join: the other table's data_id.
     #[schemars(extend("x-for" = {"op": ["join"]}))]
     pub table: Option<TableId>,
-    /// For aggregate and wide: the columns that make one new row. For normalise: those that make one
-    /// plate. For join: those to match on.
+    /// For aggregate and wide: the columns that make one new row. For normalise: the columns that make one
+    /// plate. For join: the columns to match on.
     #[serde(default)]
     #[schemars(extend("x-for" = {"op": ["aggregate", "wide", "normalise", "join"]}))]
     pub by: Vec<ColumnName>,
@@ -67,7 +80,7 @@ pub struct Step {
     #[serde(default)]
     #[schemars(extend("x-for" = {"op": ["join"]}))]
     pub other_by: Vec<String>,
-    /// For aggregate. The mean, if none is given.
+    /// For aggregate: the mean, if none is given.
     #[schemars(extend("x-for" = {"op": ["aggregate"]}))]
     pub statistic: Option<Statistic>,
     /// For normalise.
