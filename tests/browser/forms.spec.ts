@@ -25,7 +25,7 @@ test("the main job by forms, with no endpoint", async ({ app, page, context }) =
 
 test("the first offer answers the question, and a warning's call is one click away", async ({ app }) => {
   await app.openExample();
-  await app.card("d1").getByRole("button").first().click();
+  await app.card("d1").locator(".actions button").first().click();
   await app.choose({ Response: "assay_signal" });
   await app.tick("formulation");
   await app.run();

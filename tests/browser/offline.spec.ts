@@ -9,7 +9,9 @@ test.use({ serviceWorkers: "allow" });
 
 const installed = (page: Page) => page.waitForFunction(() => navigator.serviceWorker.controller);
 
-test("after one visit it works with the server gone, on-demand tools and Excel included", async ({ page }) => {
+test("after one visit it works with the server gone, on-demand tools and Excel included", async ({
+  page,
+}) => {
   const app = new App(page, new Set());
   const hosts = new Set<string>();
   page.context().on("request", (request) => hosts.add(new URL(request.url()).origin));
@@ -44,7 +46,8 @@ test("the site can be installed", async ({ app, page, context }) => {
 test("an update arrives whole, once no tab has the old release, or not at all", async ({ context }, info) => {
   const site = info.outputPath("site");
   cpSync(inProject("dist"), site, { recursive: true });
-  const edit = (file: string, from: string, to: string) => writeFileSync(`${site}/${file}`, readFileSync(`${site}/${file}`, "utf8").replace(from, to));
+  const edit = (file: string, from: string, to: string) =>
+    writeFileSync(`${site}/${file}`, readFileSync(`${site}/${file}`, "utf8").replace(from, to));
   const update = (page: Page) =>
     page.evaluate(async () => {
       const { installing } = await (await navigator.serviceWorker.ready).update();
@@ -62,7 +65,10 @@ test("an update arrives whole, once no tab has the old release, or not at all", 
     edit("service-worker.js", 'RELEASE = "', 'RELEASE = "next');
     expect(await update(page)).toBe("redundant");
 
-    execFileSync(inProject("scripts/lib/service-worker.sh"), { cwd: inProject(""), env: { ...process.env, TRUNK_STAGING_DIR: site } });
+    execFileSync(inProject("scripts/lib/service-worker.sh"), {
+      cwd: inProject(""),
+      env: { ...process.env, TRUNK_STAGING_DIR: site },
+    });
     expect(await update(page)).toBe("installed");
     await page.reload();
     await expect(page).toHaveTitle("Yates");

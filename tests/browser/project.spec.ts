@@ -73,7 +73,9 @@ test("an exported project opens whole, and replays to the same numbers", async (
   await page.getByRole("button", { name: /^Project:/ }).click();
   await expect(page.getByRole("list", { name: "Saved projects" }).getByRole("listitem")).toHaveCount(2);
 
-  const replay = JSON.parse(execFileSync(inProject("target/debug/yates"), ["replay", file], { encoding: "utf8" }));
+  const replay = JSON.parse(
+    execFileSync(inProject("target/debug/yates"), ["replay", file], { encoding: "utf8" }),
+  );
   expect(replay).toMatchObject({ same: true, steps: [{ id: "d1" }, { id: "r1" }] });
 });
 
@@ -100,7 +102,9 @@ test("the report stands alone, with the data's checksum and the methods", async 
   const requests: string[] = [];
   report.on("request", (request) => requests.push(request.url()));
   await report.setContent(readFileSync(await app.exportProject("Report"), "utf8"));
-  const checksum = createHash("sha256").update(readFileSync(inProject("data/doe_experiment.csv"))).digest("hex");
+  const checksum = createHash("sha256")
+    .update(readFileSync(inProject("data/doe_experiment.csv")))
+    .digest("hex");
   for (const text of [EFFECT, checksum, /fitted by REML \[1\]/, "Journal of Statistical Software"]) {
     await expect(report.locator("main")).toContainText(text);
   }
@@ -126,7 +130,8 @@ test("the page works in a browser that refuses it any storage", async ({ app, pa
     const refuse = () => {
       throw new DOMException("denied", "SecurityError");
     };
-    for (const name of ["localStorage", "sessionStorage"]) Object.defineProperty(window, name, { get: refuse });
+    for (const name of ["localStorage", "sessionStorage"])
+      Object.defineProperty(window, name, { get: refuse });
     IDBFactory.prototype.open = refuse;
   });
   await page.reload();

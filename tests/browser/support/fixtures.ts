@@ -47,9 +47,13 @@ export class App {
     await expect(this.page.getByRole("button", { name: /^Project:/ })).toContainText("Saved");
   }
 
+  async openProject() {
+    await this.page.getByRole("button", { name: /^Project:/ }).click();
+  }
+
   /** Downloads one of the project dialog's exports, and returns its path. */
   async exportProject(kind: string, { close = false } = {}) {
-    await this.page.getByRole("button", { name: /^Project:/ }).click();
+    await this.openProject();
     const download = this.page.waitForEvent("download");
     await this.button(kind).click();
     const path = await (await download).path();
