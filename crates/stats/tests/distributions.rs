@@ -152,6 +152,13 @@ fn any_correlation_matches_the_grid() {
 }
 
 #[wasm_bindgen_test(unsupported = test)]
+fn a_large_family_near_one_factor_form_matches_mvtnorm() {
+    let max_t = MaxT::new(&correlation(18, |i, j| 0.5 + 0.005 * (((i + 1) * (j + 1)) as f64).cos()));
+    // R's pmvt, whose own error is 5e-5.
+    assert!((max_t.sf(2.5, 30.0) - 0.168_267).abs() < 1e-4);
+}
+
+#[wasm_bindgen_test(unsupported = test)]
 fn the_singular_family_of_all_pairs_is_tukeys() {
     let pairs = [(0, 1), (0, 2), (0, 3), (1, 2), (1, 3), (2, 3)];
     let weight = |pair: usize, group| f64::from(pairs[pair].0 == group) - f64::from(pairs[pair].1 == group);

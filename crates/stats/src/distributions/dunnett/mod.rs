@@ -10,6 +10,10 @@ use super::maximum::{Maximum, Precision};
 
 /// A correlation this close to one-factor form moves no probability by more than about 1e-8.
 const NEGLIGIBLE_MISFIT: f64 = 1e-7;
+/// Sampling is slow for so many statistics. Their misfits cancel to first order, so up to this root mean
+/// square the nearest one-factor form stands in, and moves a probability by about 1e-4 at most.
+const LARGE_FAMILY: usize = 16;
+const SLIGHT_MISFIT: f64 = 0.004;
 
 /// The distribution of `max |Tᵢ|`. Building it is the costly part, so build it once for a family.
 ///
@@ -27,8 +31,10 @@ impl MaxT {
         Self(is_correlation(correlation).then(|| {
             let count = correlation.nrows() as f64;
             let nearest = OneFactor::nearest(correlation);
-            let misfit = (correlation - nearest.correlation()).amax();
-            if misfit <= NEGLIGIBLE_MISFIT {
+            let misfits = correlation - nearest.correlation();
+            let misfit = misfits.amax();
+            let averages_out = correlation.nrows() >= LARGE_FAMILY && misfits.norm() / count <= SLIGHT_MISFIT;
+            if misfit <= NEGLIGIBLE_MISFIT || averages_out {
                 return Maximum::new(count, Precision::QUADRATURE, |x| nearest.exceeds(x));
             }
             let sampler = Sampler::new(correlation, &nearest, misfit);
