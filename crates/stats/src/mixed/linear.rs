@@ -154,18 +154,17 @@ pub(super) fn fit_response(
     design.add_fitted(&mut residuals, &-&point.state.coordinates);
     effects.add_fitted(&mut residuals, &(&point.state.effects / -mean_weight.sqrt()));
     let dispersion = point.state.squares / criterion.df();
+    let unweighted = weights.and_then(|weights| design.gram(&vec![1.0; weights.len()]).cholesky());
+    let coordinates = least_squares.coordinates + &point.state.coordinates;
+    let fit = Fit {
+        unweighted_root: unweighted.map(|factor| factor.l().transpose()),
+        ..Fit::new(frame, layout, design.basis, coordinates, covariance, df)?
+    };
     Ok(Model {
         spec: frame.spec.clone(),
         method: Method::Mixed(method),
-        residual_df: (frame.n_rows() - design.rank()) as f64,
-        fit: Fit::new(
-            frame,
-            layout,
-            design.basis,
-            least_squares.coordinates + &point.state.coordinates,
-            covariance,
-            df,
-        )?,
+        residual_df: (frame.n_rows() - fit.basis.rank()) as f64,
+        fit,
         residuals,
         dispersion,
         theta: f64::INFINITY,

@@ -21,6 +21,9 @@ pub struct Fit {
     pub df: DfRule,
     /// Orthonormal directions in which separation sends the coordinates to infinity.
     pub unbounded: DMatrix<f64>,
+    /// For a weighted mixed model, an upper triangular root of the basis's unweighted cross-products.
+    /// lmerTest forms its type I and II hypotheses without the weights.
+    pub unweighted_root: Option<DMatrix<f64>>,
     /// The mean of each column that a covariate or an offset is computed from.
     pub column_means: Vec<(String, f64)>,
     /// Each offset, with its mean.
@@ -57,7 +60,17 @@ impl Fit {
         let unbounded = DMatrix::zeros(basis.rank(), 0);
         let with_mean = |offset: &Expr| Ok((offset.clone(), mean(&frame.numbers(offset)?)));
         let offsets = frame.spec.formula.offsets.iter().map(with_mean).collect::<Result<_>>()?;
-        Ok(Self { layout, basis, coordinates, covariance, df, unbounded, column_means, offsets })
+        Ok(Self {
+            layout,
+            basis,
+            coordinates,
+            covariance,
+            df,
+            unbounded,
+            unweighted_root: None,
+            column_means,
+            offsets,
+        })
     }
 
     /// The functions that give these rows of the model matrix.

@@ -3,6 +3,7 @@
 use nalgebra::{DMatrix, DVector};
 
 use super::{
+    df::DfRule,
     fit::Fit,
     grid::Place,
     layout::{CodedTerm, Setting},
@@ -67,10 +68,17 @@ impl Fit {
             let hypothesis = self.hypothesis(term, kind)?;
             let test = if hypothesis.functions.is_empty() { Test::MISSING } else { test(&hypothesis)? };
             let at_zero =
-                if kind == AnovaType::Marginal { self.interacting_covariates(term) } else { Vec::new() };
+                if self.tests_at_zero(kind) { self.interacting_covariates(term) } else { Vec::new() };
             Ok(TermTest { term: term.label.clone(), test, at_zero })
         };
         self.layout.effects().iter().map(row).collect()
+    }
+
+    /// Whether a term is tested where the covariates that it interacts with are zero. In lmerTest, as in SAS,
+    /// that goes for type II too, since `a:x` does not count as containing `a`.
+    fn tests_at_zero(&self, kind: AnovaType) -> bool {
+        let is_mixed = matches!(self.df, DfRule::Satterthwaite(_) | DfRule::KenwardRoger(_));
+        kind == AnovaType::Marginal || kind == AnovaType::Hierarchical && is_mixed
     }
 
     fn interacting_covariates(&self, term: &CodedTerm) -> Vec<String> {
@@ -88,7 +96,14 @@ impl Fit {
 
     fn hypothesis(&self, term: &CodedTerm, kind: AnovaType) -> Result<Hypothesis> {
         let terms = &self.layout.terms;
-        let is_contained = terms.iter().any(|other| other.contains(term));
+        let adds_a_covariate = |other: &CodedTerm| {
+            let mut added = other.parts.iter().filter(|part| !term.has(part.predictor));
+            added.any(|part| !self.layout.predictors[part.predictor].is_factor())
+        };
+        let only_by_factors = kind == AnovaType::Hierarchical && self.tests_at_zero(kind);
+        let contains =
+            |other: &CodedTerm| other.contains(term) && !(only_by_factors && adds_a_covariate(other));
+        let is_contained = terms.iter().any(contains);
         let full_rank = self.basis.rank() == self.layout.n_columns();
         Ok(match kind {
             AnovaType::Sequential => self.added_after(term, |other| other.columns.start < term.columns.start),
@@ -103,13 +118,14 @@ impl Fit {
                     own,
                 )))
             }
-            _ => self.added_after(term, |other| other.columns != term.columns && !other.contains(term)),
+            _ => self.added_after(term, |other| other.columns != term.columns && !contains(other)),
         })
     }
 
     /// What `term` adds to the span of the terms that come `first`.
     fn added_after(&self, term: &CodedTerm, first: impl Fn(&CodedTerm) -> bool) -> Hypothesis {
-        let mut r = self.basis.r.clone();
+        let root = self.unweighted_root.as_ref();
+        let mut r = root.map_or_else(|| self.basis.r.clone(), |root| root * &self.basis.r);
         // Taking out the intercept exactly keeps a covariate with a large mean from seeming aliased.
         let mut span = Span::default();
         if self.layout.has_intercept() && self.basis.kept[0] == 0 {
@@ -126,9 +142,11 @@ impl Fit {
         // Scaled so that each is a coefficient plus multiples of later ones, the basis that lmerTest uses.
         let new: Vec<DVector<f64>> =
             term.columns.clone().filter_map(add).map(|new| &new / new.norm_squared()).collect();
-        Hypothesis {
-            functions: from_columns(self.basis.rank(), &new),
-            ignored: span.complement(self.basis.rank()),
+        let functions = from_columns(self.basis.rank(), &new);
+        match root {
+            // Mixed models have only Wald tests, which ignore nothing.
+            Some(root) => Hypothesis::in_full_model(root.tr_mul(&functions)),
+            None => Hypothesis { functions, ignored: span.complement(self.basis.rank()) },
         }
     }
 
