@@ -253,6 +253,20 @@ pub fn report(fields: &ModelFields) -> String {
     code
 }
 
+const JOHANSEN: &str = "# Johansen's (1980) extension of Welch's test, a row for each term
+S <- model.matrix(sum_coded)
+t(sapply(seq_len(max(attr(S, \"assign\"))), function(term) {
+  L <- solve(crossprod(S), t(S))[attr(S, \"assign\") == term, , drop = FALSE]
+  W <- lapply(cells, function(i) tcrossprod(L[, i, drop = FALSE]) * var(resid(fit)[i]))
+  P <- solve(Reduce(`+`, W))
+  a <- sum(sapply(W, function(w) sum(diag(P %*% w %*% P %*% w)) + sum(diag(P %*% w))^2) / (lengths(cells) - 1)) / 2
+  q <- nrow(L)
+  f <- c(crossprod(L %*% fitted(fit), P %*% L %*% fitted(fit))) / (q + 2 * a - 6 * a / (q + 2))
+  df <- q * (q + 2) / (3 * a)
+  c(F = f, df_num = q, df_den = df, p = pf(f, q, df, lower.tail = FALSE))
+}))
+";
+
 fn tests(model: &Model, kind: AnovaType) -> String {
     let number = match kind {
         AnovaType::Sequential => 1,
@@ -273,6 +287,7 @@ fn tests(model: &Model, kind: AnovaType) -> String {
     match &model.method {
         Method::Linear(method) if method.errors == Errors::Welch => match model.fit.layout.predictors.len() {
             1 => "oneway.test(formula(fit), d)\n".into(),
+            _ if number == 3 && model.fit.basis.aliased().is_empty() => format!("{SUM_TO_ZERO}{JOHANSEN}"),
             _ => "# Base R has no Welch test for several factors. Ours is Johansen's (1980).\n".into(),
         },
         Method::Linear(method) if method.errors != Errors::Iid => {
