@@ -123,8 +123,8 @@ fn warn_of_exact_fit(call: &mut Call, model: &Model, coefficients: &[Coefficient
             .map(|&column| &coefficients[column])
             .filter(|row| !row.value.exists());
         let message = format!(
-            "Some rows are predicted perfectly (separation), as when a level has no events, so {} has no finite estimate. \
-             The effect is large, not absent, and the tests of terms still hold.",
+            "Some rows are predicted perfectly (separation), as when a level has no events, so there is no finite estimate of {}. \
+             That does not mean that there is no effect: the tests of terms still hold.",
             format::list(lost.take(10).map(|row| &row.term))
         );
         call.warn("separation", message);

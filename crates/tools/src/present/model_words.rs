@@ -56,16 +56,25 @@ pub fn about_term(
 ) -> Result<String> {
     let (model, layout, response) = (&fitted.model, &fitted.model.fit.layout, fitted.response_label());
     let [part] = term.parts.as_slice() else {
-        let sentences = [about_interaction(model, term, row, confidence)]
+        let sentences = [about_interaction(fitted, term, row, confidence)]
             .into_iter()
             .chain(comparisons.unwrap_or_default());
         return Ok(sentences.collect::<Vec<_>>().join(" "));
     };
     let (predictor, scale) = (&layout.predictors[part.predictor], model.scale().0);
-    let mut sentences = vec![words::verdict(&response, &term.label, &row.test, confidence)];
     let shares_a_column = |other: &Expr| {
         *other != predictor.expr && other.columns().iter().any(|name| predictor.expr.columns().contains(name))
     };
+    // One coefficient of a curve such as x + I(x^2) is not a slope, and its test is not that of x.
+    let is_part_of_curve = layout.predictors.iter().any(|other| shares_a_column(&other.expr));
+    let mut sentences = vec![if is_part_of_curve {
+        let columns = format::list(predictor.expr.columns());
+        verdict(&format!("the term {} adds to the other terms in {columns}", term.label), row, confidence)
+    } else if predictor.is_factor() && !part.contrasted {
+        verdict(&format!("the coefficients of {} are not all zero", term.label), row, confidence)
+    } else {
+        words::verdict(&response, &term.label, &row.test, confidence)
+    }];
     match (comparisons, predictor.expr.plain_column()) {
         (Some(comparisons), _) => sentences.extend(comparisons),
         (None, Some(column)) if predictor.is_factor() => {
@@ -74,8 +83,7 @@ pub fn about_term(
                 predictor.levels.iter().map(|level| words::level_name(column, level)).collect();
             sentences.extend(words::comparisons(&levels, &differences, scale, confidence));
         }
-        // One coefficient of a curve such as x + I(x^2) is not a slope.
-        _ if layout.predictors.iter().any(|other| shares_a_column(&other.expr)) => {}
+        _ if is_part_of_curve => {}
         _ => {
             let slope = model.slope(part.predictor, confidence)?;
             let amount = words::with_interval(slope.mapped(|value| scale.ratio(value)), confidence);
@@ -103,19 +111,34 @@ pub fn about_term(
     Ok(sentences.join(" "))
 }
 
-fn about_interaction(model: &Model, term: &CodedTerm, row: &TermTest, confidence: f64) -> String {
-    let labels: Vec<String> =
-        term.parts.iter().map(|part| model.fit.layout.predictors[part.predictor].expr.label()).collect();
-    let claim = format!("effect of {} changes with {}", labels[0], format::list(&labels[1..]));
-    match row.test.p_value {
-        p if p < 1.0 - confidence => {
-            format!("The {claim} ({}), so its average does not tell the whole story.", words::test(&row.test))
-        }
-        p if p.is_finite() => {
-            format!("These data do not establish that the {claim} ({}).", words::test(&row.test))
-        }
-        _ => format!("Whether the {claim} cannot be tested."),
+fn about_interaction(fitted: &Fitted, term: &CodedTerm, row: &TermTest, confidence: f64) -> String {
+    let predictors = &fitted.model.fit.layout.predictors;
+    let (mut compared, mut within) = (Vec::new(), Vec::new());
+    for part in &term.parts {
+        let predictor = &predictors[part.predictor];
+        // In a/b, the term a:b compares the levels of b within each level of a.
+        let is_outer = predictor.is_factor() && !part.contrasted;
+        if is_outer { &mut within } else { &mut compared }.push(predictor.expr.label());
     }
+    let (response, outer) = (fitted.response_label(), format::list(&within));
+    let claim = match compared.as_slice() {
+        [] => format!("the coefficients of {} are not all zero", term.label),
+        [only] => format!("{response} depends on {only}"),
+        [first, rest @ ..] => format!("the effect of {first} changes with {}", format::list(rest)),
+    };
+    if within.is_empty() && row.test.p_value < 1.0 - confidence {
+        let found = verdict(&claim, row, confidence);
+        format!("{}, so its average does not tell the whole story.", found.trim_end_matches('.'))
+    } else if within.is_empty() || compared.is_empty() {
+        verdict(&claim, row, confidence)
+    } else {
+        verdict(&format!("{claim} within levels of {outer}"), row, confidence)
+    }
+}
+
+fn verdict(claim: &str, row: &TermTest, confidence: f64) -> String {
+    words::finding(claim, &row.test, confidence)
+        .unwrap_or_else(|| format!("Whether {claim} cannot be tested."))
 }
 
 /// The variance decomposition, for a model with random effects.

@@ -54,7 +54,7 @@ pub fn comparison(
     confidence: f64,
 ) -> String {
     if !difference.exists() {
-        return format!("{level} cannot be compared with {reference} in this model.");
+        return format!("This model cannot estimate how far {level} is from {reference}.");
     }
     let [estimate, low, high] = rounded(difference.mapped(|value| scale.ratio(value)));
     let (size, flipped) =
@@ -80,19 +80,21 @@ pub fn comparison(
     }
 }
 
-/// A sentence on whether a test at this confidence shows that `response` depends on `term`.
-pub fn verdict(response: &str, term: &str, result: &Test, confidence: f64) -> String {
+/// A sentence on whether a test at this confidence shows `claim` to be true, if there is a test.
+pub fn finding(claim: &str, result: &Test, confidence: f64) -> Option<String> {
+    // Only an article is capitalised, since a column's name must keep its spelling.
+    let stated = claim.strip_prefix("the ").map_or_else(|| claim.into(), |rest| format!("The {rest}"));
     match result.p_value {
-        p if p < 1.0 - confidence => format!(
-            "{} depends on {term} ({}).",
-            response.replacen("the ", "The ", usize::from(response.starts_with("the "))),
-            test(result)
-        ),
-        p if p.is_finite() => {
-            format!("These data do not establish that {response} depends on {term} ({}).", test(result))
-        }
-        _ => format!("The effect of {term} on {response} cannot be tested."),
+        p if p < 1.0 - confidence => Some(format!("{stated} ({}).", test(result))),
+        p if p.is_finite() => Some(format!("These data do not establish that {claim} ({}).", test(result))),
+        _ => None,
     }
+}
+
+/// A sentence on whether `response` depends on `term`.
+pub fn verdict(response: &str, term: &str, result: &Test, confidence: f64) -> String {
+    finding(&format!("{response} depends on {term}"), result, confidence)
+        .unwrap_or_else(|| format!("The effect of {term} on {response} cannot be tested."))
 }
 
 /// The places of the `most` largest differences in units of their standard error, in their own order.
