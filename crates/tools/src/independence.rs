@@ -134,6 +134,21 @@ pub fn of_model(call: &Call, fitted: &Fitted, frame: &Frame) -> Result<Option<Wa
     if let Some(warning) = find(call, &usage, better)? {
         return Ok(Some(warning));
     }
+    if let Some((group, covariate)) = study::shared_slopes(model, frame)? {
+        let message = format!(
+            "The slope of {covariate} differs from one {} to the next, and the model gives them all the same. So {covariate} is \
+             tested against too small an error, and its p-value is too small.",
+            group.join(":")
+        );
+        let group = group.iter().map(|name| r::name(name)).collect::<Vec<_>>().join(":");
+        let (code, intercept) = (fitted.formula_code(), format!("(1 | {group})"));
+        let sloped = if code.contains(&intercept) {
+            code.replacen(&intercept, &format!("(1 + {covariate} | {group})"), 1)
+        } else {
+            format!("{code} + (0 + {covariate} | {group})")
+        };
+        return Ok(Some(Warning::new(CODE, message).suggesting(fitted.refit_call(&sloped))));
+    }
     Ok(study::shared_residuals(model, frame)?.map(|(mut group, factor)| {
         let message = format!(
             "Rows with the same {} and {factor} are more alike than the model allows, as when {factor} is applied to whole plots or \

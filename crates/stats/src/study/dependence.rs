@@ -11,12 +11,16 @@ use super::{
 };
 use crate::{
     Result, Test,
+    descriptive::Moments,
     model::{
         Frame, Model,
         columns::{Block, cross},
         design::sum_of_squares,
     },
 };
+
+/// Shared among the groupings and covariates that are tried.
+const SLOPE_LEVEL: f64 = 0.01;
 
 #[derive(Clone, Debug, PartialEq)]
 pub enum Dependence {
@@ -125,6 +129,46 @@ pub fn shared_residuals(model: &Model, frame: &Frame) -> Result<Option<(Vec<Stri
                     < 0.05 / tried
             {
                 return Ok(Some((block.clone(), name.into())));
+            }
+        }
+    }
+    Ok(None)
+}
+
+/// A grouping and a covariate whose slope clearly differs between the groups, where the model gives them all one.
+/// The average slope is then judged against the rows, and not against the groups.
+pub fn shared_slopes(model: &Model, frame: &Frame) -> Result<Option<(Vec<String>, String)>> {
+    let random = &model.spec.formula.random;
+    let has_no_slopes = random.iter().all(|term| term.effects.variables.is_empty());
+    if !has_no_slopes || model.family().is_some() || frame.weights.is_some() {
+        return Ok(None);
+    }
+    let covariates = model.fit.layout.predictors.iter().filter(|predictor| !predictor.is_factor());
+    let covariates: Vec<_> = covariates.map(|predictor| &predictor.expr).collect();
+    let level = SLOPE_LEVEL / (random.len() * covariates.len()) as f64;
+    for term in random {
+        let members = frame.partition(&term.group)?.members();
+        for covariate in &covariates {
+            let values = frame.numbers(covariate)?;
+            let (mut count, mut between) = (0, 0.0);
+            for rows in &members {
+                let own: Vec<f64> = rows.iter().map(|&row| values[row as usize]).collect();
+                if own.iter().any(|value| *value != own[0]) {
+                    let spread = Moments::of(&own);
+                    let product =
+                        |(&row, value): (&u32, &f64)| model.residuals[row as usize] * (value - spread.mean);
+                    between += rows.iter().zip(&own).map(product).sum::<f64>().powi(2) / spread.squares;
+                    count += 1;
+                }
+            }
+            let within = sum_of_squares(&model.residuals, None) - between;
+            let df_within = model.residual_df - (members.len() + count) as f64;
+            if count > 2
+                && df_within > 0.0
+                && Test::f(between / (count - 1) as f64 / (within / df_within), count - 1, df_within).p_value
+                    < level
+            {
+                return Ok(Some((term.group.clone(), covariate.code())));
             }
         }
     }

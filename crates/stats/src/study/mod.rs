@@ -1,13 +1,15 @@
 //! Reads the design of a study from its table, and chooses the model that it calls for.
 
 mod dependence;
+mod doubts;
 mod hint;
 mod reasons;
 mod response;
 mod strata;
 mod survey;
 
-pub use dependence::{Dependence, dependence, shared_residuals};
+pub use dependence::{Dependence, dependence, shared_residuals, shared_slopes};
+pub use doubts::Doubt;
 pub use reasons::Replication;
 pub use response::Kind;
 use yates_table::{Role, Subset, Table, r};
@@ -32,6 +34,8 @@ use crate::{
 const FEWEST_DF_TO_POOL: f64 = 8.0;
 /// The same for a block that may only be a numbering that starts again in each treatment.
 const FEWEST_DF_TO_UNPAIR: f64 = 3.0;
+/// With a smaller share of its rows read, a response is taken to have a layout of its own.
+const FEWEST_READINGS: f64 = 0.7;
 
 /// Columns are spelt as in the table. Whatever is left empty is decided from the table.
 #[derive(Default)]
@@ -52,8 +56,7 @@ pub struct Analysis {
     pub tests: Vec<TermTest>,
     pub reasons: Vec<String>,
     pub replication: Vec<Replication>,
-    /// Columns that look like groupings, but are too often blank to be used.
-    pub patchy: Vec<String>,
+    pub doubts: Vec<Doubt>,
 }
 
 pub enum Finding {
@@ -105,7 +108,16 @@ pub fn analyse(table: &Table, question: &Question, progress: &dyn Progress) -> R
     if let Kind::Proportion(total) = &kind {
         named.push(total);
     }
-    let survey = Survey::new(table, &candidates(table, &named), &subset, &treatments)?;
+    let candidates = candidates(table, &named);
+    let mut survey = Survey::new(table, &candidates, &subset, &treatments)?;
+    // Rows whose reading was lost still show the layout, which their loss may have made too ragged to see.
+    let (planned, treatments) = read(&question.factors.iter().map(String::as_str).collect::<Vec<_>>())?;
+    if planned.len() > subset.len() && subset.len() as f64 >= FEWEST_READINGS * planned.len() as f64 {
+        let fuller = Survey::new(table, &candidates, &planned, &treatments)?;
+        if fuller.groups.len() > survey.groups.len() {
+            survey = fuller;
+        }
+    }
     let found: Vec<String> = survey.groups.iter().map(|group| group.name.clone()).collect();
     let group_names = if question.groups.is_empty() { &found } else { &question.groups };
 
@@ -116,7 +128,10 @@ pub fn analyse(table: &Table, question: &Question, progress: &dyn Progress) -> R
     let groups: Vec<Group> = table
         .columns_named(group_names.iter().map(String::as_str))?
         .into_iter()
-        .map(|column| Group::new(column, &subset, &treatments))
+        .map(|column| Group {
+            is_given: !question.groups.is_empty(),
+            ..Group::new(column, &subset, &treatments)
+        })
         .collect();
     for group in groups.iter().filter(|group| group.partition.groups() > 1) {
         let factors: Vec<String> =
@@ -125,8 +140,13 @@ pub fn analyse(table: &Table, question: &Question, progress: &dyn Progress) -> R
             return Ok(Finding::Confounded { group: group.name.clone(), factors });
         }
     }
+    let mut doubts = survey.doubts;
+    for treatment in &treatments {
+        let is_coded = treatment.may_be_coded(table.column(&treatment.name)?);
+        doubts.extend(is_coded.then(|| Doubt::Coded(treatment.name.clone())));
+    }
     let study = Study { table, question, kind, treatments, groups, settings: survey.settings, progress };
-    Ok(Finding::Analysis(Box::new(Analysis { patchy: survey.patchy, ..study.analyse()? })))
+    Ok(Finding::Analysis(Box::new(study.analyse(doubts)?)))
 }
 
 struct Study<'a> {
@@ -141,7 +161,7 @@ struct Study<'a> {
 }
 
 impl Study<'_> {
-    fn analyse(mut self) -> Result<Analysis> {
+    fn analyse(mut self, mut doubts: Vec<Doubt>) -> Result<Analysis> {
         let steadied = self.steadied_response()?;
         let judge = |strata: &[Stratum]| {
             let spec = self.spec(strata)?;
@@ -153,14 +173,20 @@ impl Study<'_> {
         };
         let (mut strata, inferred) = strata::choose(&self.groups, &self.treatments, &judge)?;
         let mut notes = reasons::about_groups(&self.groups, &strata, &inferred);
-        notes.extend(self.settings.iter().map(|name| format!("{name} is spread evenly over the treatments, as a planned factor is, so the model allows for it.")));
+        notes.extend(
+            self.settings.iter().map(|name| {
+                format!("{name} is laid out as a planned factor is, so the model allows for it.")
+            }),
+        );
         let replication = self
             .treatments
             .iter()
-            .filter(|treatment| !treatment.is_amount)
-            .map(|treatment| Replication::of(treatment, &strata))
+            .filter(|treatment| treatment.has_levels())
+            .map(|treatment| (treatment.is_amount, Replication::of(treatment, &strata)))
+            .filter(|(is_amount, replication)| !is_amount || !replication.unit.is_empty())
+            .map(|(_, replication)| replication)
             .collect();
-        let has_groups = !strata.is_empty();
+        let has_groups = !self.groups.is_empty();
 
         let (mut model, mut tests) = self.fit(&strata, &mut notes)?;
         if let Some(exact) = self.unpooled(&model)? {
@@ -175,7 +201,13 @@ impl Study<'_> {
         let mut reasons =
             vec![reasons::about_method(&self.question.response, &self.kind, &model.method, has_groups)];
         reasons.extend(notes);
-        Ok(Analysis { model, tests, reasons, replication, patchy: Vec::new() })
+        let cells = cells(&self.treatments, steadied.len());
+        doubts.extend(match self.kind {
+            Kind::Measurement | Kind::Multiplicative => doubts::about_measurements(&steadied, &cells),
+            Kind::Binary if strata.is_empty() => doubts::about_events(&steadied, &cells),
+            _ => None,
+        });
+        Ok(Analysis { model, tests, reasons, replication, doubts })
     }
 
     fn spec(&self, strata: &[Stratum]) -> Result<ModelSpec> {

@@ -47,6 +47,7 @@ impl Replication {
         let Self { factor, unit, n_min, n_max } = self;
         let n = if n_min == n_max { n_min.to_string() } else { format!("{n_min} to {n_max}") };
         match unit.as_slice() {
+            [] if *n_max == 1 => format!("For {factor}, n is 1 row to a level."),
             [] => format!("For {factor}, n is {n} rows to a level."),
             [group] => format!(
                 "For {factor}, n is {n} to a level: each {group} got one {factor} and counts once, however many rows it has."
@@ -60,9 +61,6 @@ impl Replication {
 }
 
 pub(super) fn about_groups(groups: &[Group], strata: &[Stratum], inferred: &[String]) -> Vec<String> {
-    if strata.is_empty() {
-        return Vec::new();
-    }
     let mut reasons = Vec::new();
     for group in groups.iter().filter(|group| group.between.is_empty()) {
         let name = &group.name;
@@ -72,15 +70,18 @@ pub(super) fn about_groups(groups: &[Group], strata: &[Stratum], inferred: &[Str
                 .any(|stratum| stratum.columns.contains(name) && (stratum.columns.len() == 1) == whole)
         };
         reasons.push(match (used(true), used(false)) {
-            (true, _) => format!("Each {name} has rows at several levels, so it is a block: levels are compared within it, and it has a random effect."),
-            (false, true) => format!("The numbers of {name} start again in each group, so the same number in two groups is not the same {name}."),
+            (true, _) => format!("Each {name} has rows under more than one treatment, so it is a block: treatments are compared within it, and it has a random effect."),
+            (false, true) => format!("The labels of {name} are taken to start again in each group, so the same label in two groups is not the same {name}."),
+            (false, false) if group.hint.is_individual() => format!("The labels of {name} are taken to start again in each group, so the rows are not paired. If the same {name} was measured in each, name it in 'groups'."),
             (false, false) => format!("{name} only numbers the rows, so it is not in the model."),
         });
     }
     for stratum in strata {
         reasons.extend(stratum.slopes.iter().map(|amount| format!("Each {} has its own slope for {amount}, and the average slope is judged against their spread.", stratum.columns.join(":"))));
     }
-    reasons.extend(inferred.iter().map(|term| format!("No column says so, but rows within each {term} are alike, as if treated together, so that has a random effect too.")));
+    reasons.extend(inferred.iter().map(|term| {
+        format!("Rows within each {term} are alike, as if treated together, so that has a random effect too.")
+    }));
     reasons
 }
 

@@ -2,7 +2,7 @@
 
 use yates_table::{Column, Subset, Table, Values, r, structure::Partition};
 
-use super::hint::{names_a_count, names_a_total};
+use super::hint::{names_a_count, names_a_measurement, names_a_total};
 use crate::{
     Fault, Result,
     descriptive::{Moments, range},
@@ -56,11 +56,13 @@ impl Kind {
             .columns()
             .iter()
             .filter(|column| !named.contains(&column.name()) && names_a_total(column.name()));
-        if let Some(total) = totals.find(is_total) {
+        let is_measured = names_a_measurement(response.name());
+        if let Some(total) = totals.find(is_total).filter(|_| !is_measured) {
             return Ok(Self::Proportion(total.name().into()));
         }
         Ok(match range(&values) {
             (_, 1.0) => Self::Binary,
+            _ if is_measured => Self::Measurement,
             _ if names_a_count(response.name()) || behaves_like_counts(&values, cells) => Self::Count,
             _ => Self::Measurement,
         })

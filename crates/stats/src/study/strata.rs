@@ -164,7 +164,7 @@ impl Chooser<'_> {
         let inborn = self
             .treatments
             .iter()
-            .filter(|treatment| group.hint.is_individual() && Hint::of(&treatment.name) == Hint::Trait);
+            .filter(|treatment| group.hint.is_individual() && treatment.hint == Hint::Trait);
         Stratum::of(group).split_by(inborn)
     }
 
@@ -177,12 +177,13 @@ impl Chooser<'_> {
             .collect();
         // A unit is followed over a time or an amount, so the other factors were applied to it whole.
         let is_followed = |treatment: &Treatment| {
-            treatment.is_amount || matches!(Hint::of(&treatment.name), Hint::Time | Hint::Occasion)
+            treatment.is_amount || matches!(treatment.hint, Hint::Time | Hint::Occasion)
         };
         let followed = whole.split_by(within.iter().copied().filter(|treatment| !is_followed(treatment)));
         // Animal 1 of one treatment is seldom animal 1 of another, unless the data say so.
         let may_restart = group.hint == Hint::Organism
             && group.is_numbered
+            && !group.is_given
             && group.between.is_empty()
             && whole.columns.len() == 1
             && followed.columns.len() > 1;
@@ -205,23 +206,37 @@ impl Chooser<'_> {
         if finest.mean_size() > 1.15 {
             self.add(finest);
         }
-        let subsets = (1..(1usize << within.len().min(4)) - 1).map(|chosen| {
-            whole.split_by(
-                within
-                    .iter()
-                    .enumerate()
-                    .filter(|(index, _)| chosen >> index & 1 == 1)
-                    .map(|(_, treatment)| *treatment),
-            )
-        });
-        self.add_if_shown(subsets.collect(), POOLING_LEVEL)?;
+        let mut splits = Vec::new();
+        for chosen in 1..(1usize << within.len().min(4)) - 1 {
+            let subset =
+                (0..within.len()).filter(|index| chosen >> index & 1 == 1).map(|index| within[index]);
+            // Animals that only share a number have nothing in common on any one day.
+            if !may_restart || !subset.clone().all(is_followed) {
+                splits.push(whole.split_by(subset));
+            }
+        }
+        self.add_if_shown(splits, POOLING_LEVEL)?;
         self.add_if_shown(vec![whole], PAIRING_LEVEL)
     }
 
     /// A block that crosses the main group, as the columns of a Latin square cross its rows.
     fn add_crossing(&mut self, block: &Group, main: &Group) -> Result<()> {
         let whole = Stratum::of(block);
-        let inner = self.own_stratum(main).split_by(self.treatments).split([(&block.name, &block.partition)]);
+        let units = self.own_stratum(main).split_by(self.treatments);
+        let inner = units.split([(&block.name, &block.partition)]);
+        // Slices 1, 2, 3 of every animal are parts of it, and slice 1 is no block unless the data say so.
+        let runs_through_units = inner.partition.groups() >= 2 * units.partition.groups();
+        let is_subordinate =
+            !main.between.is_empty() || main.hint.is_individual() && block.hint == Hint::None;
+        if block.is_numbered
+            && !block.is_given
+            && block.hint != Hint::Occasion
+            && runs_through_units
+            && is_subordinate
+        {
+            self.add_if_shown(vec![inner], POOLING_LEVEL)?;
+            return self.add_if_shown(vec![whole], SURPRISE_LEVEL);
+        }
         let mut candidates = vec![inner, whole.clone()];
         if block.hint < Hint::Replicate {
             self.add(whole.clone());

@@ -3,12 +3,12 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use yates_protocol::{Block, Category, MethodNote, ToolCall, format};
+use yates_protocol::{Block, Category, MethodNote, ToolCall, Warning, format};
 use yates_stats::{
     Coefficient,
     mixed::VarianceComponent,
     model::{AnovaType, CodedTerm, Model},
-    study::{self, Analysis, Finding, Kind, Replication},
+    study::{self, Analysis, Doubt, Finding, Kind, Replication},
 };
 
 use crate::{
@@ -110,7 +110,7 @@ impl Tool for Analyze {
 
     fn run(self, call: &mut Call) -> Result<Output> {
         let (question, confidence) = (self.question()?, self.confidence.0);
-        let Analysis { model, tests, mut reasons, replication, patchy } =
+        let Analysis { model, tests, mut reasons, replication, doubts } =
             match study::analyse(&call.data.table, &question, call.progress)? {
                 Finding::Analysis(analysis) => *analysis,
                 Finding::Confounded { group, factors } => {
@@ -136,8 +136,9 @@ impl Tool for Analyze {
             format!("The variance for {flat} is estimated as zero, so it takes no part in the tests.")
         }));
         reasons.splice(0..0, replication.iter().map(Replication::sentence));
-        for name in patchy {
-            call.warn("patchy_group", format!("'{name}' looks like a grouping, but is blank in too many rows to be used. If rows do share it, fill it in and run this again."));
+        for doubt in doubts {
+            let warning = warning_of(call, &question, &doubt);
+            call.warnings.push(warning);
         }
         let checks = diagnosis::checks(fitted, &frame)?;
         call.warnings.extend(
@@ -238,6 +239,49 @@ impl Analyze {
     }
 }
 
+fn warning_of(call: &Call, question: &study::Question, doubt: &Doubt) -> Warning {
+    let response = &question.response;
+    let (code, message) = match doubt {
+        Doubt::Patchy(name) => (
+            "patchy_group",
+            format!(
+                "'{name}' looks like a grouping, but is blank in too many rows to be used. If rows do share it, fill it in and run this again."
+            ),
+        ),
+        Doubt::Entangled { column, factor } => (
+            "confounded",
+            format!(
+                "Each level of {factor} has a single {column}. Unless that is what {factor} means, the effect of {factor} cannot be told from that of {column}."
+            ),
+        ),
+        Doubt::Coded(name) => (
+            "codes_as_amounts",
+            format!(
+                "'{name}' holds 1, 2, 3 and so on, and is fitted as an amount, with a straight line. If these numbers only name its levels, set its role to factor and run this again."
+            ),
+        ),
+        Doubt::NoSpread => (
+            "level_without_spread",
+            format!(
+                "{response} is the same in every row of one treatment, as when a control is normalised to 1. The model takes all treatments to vary alike, so its p-values are too small. If the values were normalised, analyse the raw ones, with a column for the experiment."
+            ),
+        ),
+        Doubt::FewEvents => (
+            "few_events",
+            format!(
+                "{response} has few of one outcome, so these large-sample p-values may be too small. Fisher's test is exact."
+            ),
+        ),
+    };
+    let suggested_call = match (doubt, question.factors.as_slice()) {
+        (Doubt::FewEvents, [factor]) => Some(
+            call.on_same_table("test_association", json!({"x": factor, "y": response, "method": "fisher"})),
+        ),
+        _ => None,
+    };
+    Warning { suggested_call, ..Warning::new(code, message) }
+}
+
 fn confounded(call: &Call, question: &study::Question, group: &str, factors: &[String]) -> Error {
     let what = if factors.len() == 1 {
         format!("level of {}", factors[0])
@@ -294,14 +338,12 @@ fn comparisons_to_make(fields: &ModelFields, factors: &[String]) -> Vec<comparis
                 row.term == format!("{first}:{second}") && row.test.p_value < 1.0 - fields.confidence
             });
             // Without estimable averages, as with an empty cell, these are the only comparisons there are.
-            let is_lopsided = fields
-                .anova
-                .iter()
-                .any(|row| row.term == **first && row.test.df_num + 1 < levels(first).len());
-            if (interact || is_lopsided)
-                && levels(first).len() * levels(second).len() <= 2 * MOST_LEVELS_FOR_DUNNETT
-            {
-                questions.push(ask(first, Some(second)));
+            let is_lopsided = |name: &String| {
+                fields.anova.iter().any(|row| row.term == *name && row.test.df_num + 1 < levels(name).len())
+            };
+            if levels(first).len() * levels(second).len() <= 2 * MOST_LEVELS_FOR_DUNNETT {
+                questions.extend((interact || is_lopsided(first)).then(|| ask(first, Some(second))));
+                questions.extend(is_lopsided(second).then(|| ask(second, Some(first))));
             }
         }
     }

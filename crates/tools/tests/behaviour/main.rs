@@ -7,6 +7,7 @@ mod curves;
 mod groups;
 mod invariance;
 mod languages;
+mod layouts;
 mod models;
 mod numbers;
 mod privacy;

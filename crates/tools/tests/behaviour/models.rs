@@ -168,3 +168,37 @@ fn a_wide_interval_is_not_read_as_no_difference() {
         "{summary}"
     );
 }
+
+#[test]
+fn type_one_and_two_tests_of_mixed_models_are_lmertests() {
+    let pups = reference_table("rat_pups");
+    let second = json!({"formula": "weight ~ sex * Lsize + (1 | Litter)", "anova_type": 2});
+    let rows = &call(&pups, "fit_mixed_model", second)["anova"];
+    assert_near(&rows[0]["statistic"], 6.727_049_9, 1e-4);
+    assert_eq!(rows[0]["at_zero"], json!(["Lsize"]));
+    assert_near(&rows[1]["statistic"], 19.744_006_6, 1e-4);
+    let first =
+        json!({"formula": "weight ~ sex + Treatment + (1 | Litter)", "anova_type": 1, "weights": "Lsize"});
+    assert_near(&call(&pups, "fit_mixed_model", first)["anova"][0]["statistic"], 64.589_159, 1e-4);
+}
+
+#[test]
+fn slopes_that_differ_between_subjects_are_caught_and_the_offered_call_mends_it() {
+    let sleep = reference_table("sleepstudy");
+    let plain = call(&sleep, "fit_mixed_model", json!({"formula": "Reaction ~ Days + (1 | Subject)"}));
+    let mended = follow(&sleep, warning(&plain, "rows_not_independent"));
+    // Eighteen subjects have a slope each.
+    assert_near(&mended["anova"][0]["df_den"], 17.0, 1e-3);
+    assert!(warning(&mended, "rows_not_independent").is_null());
+}
+
+#[test]
+fn a_test_is_described_as_what_it_tests() {
+    let says = |formula: &str, claim: &str| {
+        let result = call(&reference_table("tooth_growth"), "fit_linear_model", json!({"formula": formula}));
+        assert!(result["interpretation"].to_string().contains(claim), "{}", result["interpretation"]);
+    };
+    says("len ~ supp / dose", "len depends on dose within levels of supp");
+    says("len ~ 0 + supp", "The coefficients of supp are not all zero");
+    says("len ~ dose + I(dose^2)", "The term dose adds to the other terms in dose");
+}
