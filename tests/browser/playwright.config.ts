@@ -20,7 +20,11 @@ export default defineConfig({
       testMatch: "chat.spec.ts",
       grep: /the main job/,
       // Playwright drives a stock Firefox through WebDriver BiDi. From 1.65 it needs a command that ESR 153 lacks.
-      use: { browserName: "firefox", channel: "moz-firefox", launchOptions: { executablePath: process.env.FIREFOX } },
+      use: {
+        browserName: "firefox",
+        channel: "moz-firefox",
+        launchOptions: { executablePath: process.env.FIREFOX },
+      },
     },
     { name: "ollama", testDir: "ollama", timeout: 900_000 },
   ],

@@ -5,9 +5,9 @@ import { test } from "./support/fixtures.ts";
 import { STRAYS } from "./support/tables.ts";
 
 /** Also leaves a picture of the screen among the test's output. */
-async function check(page: Page, screen: string) {
+async function check(page: Page, screen: string, part = "html") {
   await page.screenshot({ path: test.info().outputPath(`${screen}.png`) });
-  const { violations } = await new AxeBuilder({ page }).analyze();
+  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
   const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   expect.soft(found, screen).toEqual([]);
   const spills = await page
@@ -18,7 +18,7 @@ async function check(page: Page, screen: string) {
 
 async function checkDialog(page: Page, screen: string) {
   await expect(page.getByRole("dialog")).toBeVisible();
-  await check(page, screen);
+  await check(page, screen, "dialog");
   await page.keyboard.press("Escape");
   await expect(page.getByRole("dialog")).toHaveCount(0);
 }

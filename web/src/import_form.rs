@@ -33,7 +33,7 @@ const DELIMITERS: Words = &[
 ];
 const MARKS: Words = &[(".", "Decimal point"), (",", "Decimal comma")];
 const SHAPES: Words =
-    &[("table", "A row for each reading"), ("groups", "A column for each group"), ("plates", "Plate grids")];
+    &[("table", "A row per reading"), ("groups", "A column per group"), ("plates", "Plate grids")];
 const TOTALS: Words = &[("drop", "Set aside"), ("keep", "Keep as data")];
 const TYPES: Words = &[("number", "Number"), ("text", "Text")];
 const ROLES: Words =

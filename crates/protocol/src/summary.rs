@@ -42,9 +42,9 @@ pub struct LineageStep {
 
 impl std::fmt::Display for LineageStep {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str(&self.description)?;
+        write!(f, "{}.", self.description.trim_end_matches('.'))?;
         if let Some(reason) = self.reason.as_ref().filter(|reason| !self.description.contains(*reason)) {
-            write!(f, " Reason: {reason}.")?;
+            write!(f, " Reason: {}.", reason.trim_end_matches('.'))?;
         }
         write!(f, " ({} in, {} out)", format::counted(self.rows_in, "row"), format::count(self.rows_out))
     }

@@ -13,6 +13,14 @@ use crate::{
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(extend("x-words" = {
+    "welch": "Welch's t test",
+    "student": "Student's t test",
+    "paired": "Paired t test",
+    "mann_whitney": "Mann-Whitney",
+    "wilcoxon": "Wilcoxon signed-rank",
+    "kruskal_wallis": "Kruskal-Wallis",
+}))]
 pub enum Method {
     Welch,
     Student,

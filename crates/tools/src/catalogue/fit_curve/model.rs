@@ -6,6 +6,13 @@ use yates_stats::curve::{Family, Term};
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(extend("x-words" = {
+    "three_pl": "Three-parameter logistic",
+    "four_pl": "Four-parameter logistic",
+    "five_pl": "Five-parameter logistic",
+    "michaelis_menten": "Michaelis-Menten",
+    "one_site_binding": "One-site binding",
+}))]
 pub enum Model {
     ThreePl,
     #[default]

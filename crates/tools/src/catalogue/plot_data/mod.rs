@@ -26,7 +26,7 @@ use crate::{
 
 const MOST_FACETS: usize = 24;
 
-/// Draw the data for the user: points with means and intervals, box plots, a histogram, a scatter plot,
+/// Draw the data: points with means and intervals, box plots, a histogram, a scatter plot,
 /// an interaction plot or bars of counts. It tests nothing.
 #[derive(Deserialize, JsonSchema)]
 pub struct PlotData {
@@ -37,6 +37,7 @@ pub struct PlotData {
     /// The measurement.
     y: Option<NumberColumn>,
     /// A column whose levels get a colour each.
+    #[schemars(extend("x-label" = "Colour"))]
     color: Option<ColumnName>,
     /// A column whose levels get a figure each.
     facet: Option<ColumnName>,

@@ -45,6 +45,7 @@ pub struct TestAssociation {
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(extend("x-words" = {"chi_square": "Chi-square", "fisher": "Fisher's exact test"}))]
 enum Method {
     Pearson,
     Spearman,

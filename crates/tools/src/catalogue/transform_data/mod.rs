@@ -29,7 +29,7 @@ const MOST_STEPS: usize = 200;
 
 /// Make a new table from this one: filter or exclude rows, derive or recode a column, set a role or
 /// reference level, reshape long or wide, aggregate replicates, normalise to each plate's controls, or
-/// join another table. The old table is kept. Pass the new data_id to later tools.
+/// join another table. The old table is kept, and the new one gets an id of its own.
 #[derive(Deserialize, JsonSchema)]
 pub struct TransformData {
     /// Done in order, each to the outcome of the one before.

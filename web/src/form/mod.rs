@@ -57,7 +57,7 @@ fn properties(schema: &Value) -> Vec<Field> {
         Field {
             name: name.clone(),
             label,
-            help: schema["description"].as_str().unwrap_or_default().into(),
+            help: plain(schema["description"].as_str().unwrap_or_default(), &kind),
             required: required(name),
             advanced: schema["x-advanced"] == true,
             default: schema["default"].clone(),
@@ -76,10 +76,25 @@ fn properties(schema: &Value) -> Vec<Field> {
 /// `fixed_effects` as `Fixed effects`.
 fn in_words(name: &str) -> String {
     let word = |word: &str| match word {
-        "reml" | "ml" | "df" | "fdr" | "sd" | "iid" | "pl" | "anova" | "icc" | "cv" => word.to_uppercase(),
+        "reml" | "ml" | "df" | "fdr" | "sd" | "iid" | "anova" | "icc" | "cv" => word.to_uppercase(),
         _ => word.into(),
     };
     capitalised(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
+}
+
+/// A description with its names from the schema, such as `paired_by`, written as the form shows them.
+/// Anything in brackets may be code to type, and stays as it is.
+pub fn plain(description: &str, kind: &Kind) -> String {
+    let choices = if let Kind::Choice(choices) = kind { choices.as_slice() } else { &[] };
+    let word = |word: &str| {
+        let name = word.trim_end_matches([' ', ',', '.']);
+        match choices.iter().find(|(value, _)| value == name && name.contains('_')) {
+            Some((_, words)) => word.replace(name, words),
+            None if word.contains('(') => word.into(),
+            None => word.replace('_', " "),
+        }
+    };
+    description.split_inclusive(' ').map(word).collect()
 }
 
 fn capitalised(words: &str) -> String {
@@ -120,8 +135,10 @@ impl Field {
     /// Help that reads `For a and b: this. For c: that.` is cut down to the part for one `case`.
     pub fn help_for(&self, case: &str) -> String {
         let Some(parts) = self.help.strip_prefix("For ") else { return self.help.clone() };
+        let case = plain(case, &Kind::Text);
         let mut parts = parts.split(" For ").filter_map(|part| part.split_once(": "));
-        let own = parts.find(|(cases, _)| cases.split([' ', ',']).any(|word| word == case));
+        let own =
+            parts.find(|(cases, _)| cases.replace(" and ", ", ").split(", ").any(|named| named == case));
         own.map_or_else(String::new, |(_, help)| capitalised(help))
     }
 }
@@ -231,55 +248,4 @@ fn number(typed: &str) -> Option<Value> {
 }
 
 #[cfg(test)]
-mod tests {
-    use serde_json::json;
-
-    use super::*;
-
-    fn form() -> Kind {
-        let pair = json!({"type": "object", "properties": {"column": {"type": "string"}, "value": {"type": "string"}}});
-        Kind::of(&json!({"type": "object", "properties": {
-            "effects": {"type": "array", "items": {"type": "string", "x-control": "column"}},
-            "points": {"type": "array", "items": {"type": "array", "items": pair}},
-            "confidence": {"type": "number", "default": 0.95},
-        }}))
-    }
-
-    #[test]
-    fn a_models_shorthand_is_opened_out_for_editing() {
-        let draft = form().draft(&json!({"effects": "dose", "points": [{"dose": 5}]}));
-        let expected = json!({"effects": ["dose"], "points": [[{"column": "dose", "value": 5}]]});
-        assert_eq!(form().arguments(&draft), Some(expected));
-    }
-
-    #[test]
-    fn a_field_of_another_op_is_kept_in_the_draft_but_not_sent() {
-        let fields = properties(&json!({"properties": {
-            "op": {"type": "string"},
-            "name": {
-                "type": "string", "x-for": {"op": ["derive", "long"]}, "x-new-column": true,
-                "description": "For long: its names. For wide, derive: the new column.",
-            },
-        }}));
-        assert_eq!(fields[1].help_for("derive"), "The new column.");
-        let step = Kind::Group(fields);
-        let [derive, filter] = ["derive", "filter"].map(|op| json!({"op": op, "name": "y"}));
-        assert_eq!((step.arguments(&derive), step.new_columns(&derive)), (Some(derive), vec!["y".into()]));
-        assert_eq!(
-            (step.arguments(&filter), step.new_columns(&filter)),
-            (Some(json!({"op": "filter"})), vec![])
-        );
-    }
-
-    #[test]
-    fn blanks_and_defaults_are_not_sent() {
-        let draft = form().draft(&json!({"points": [[{"column": " "}], []]}));
-        assert_eq!(form().arguments(&draft), None);
-    }
-
-    #[test]
-    fn a_typed_number_is_parsed_or_else_left_for_the_tool_to_refuse() {
-        let sent = [" .9 ", "12", "0,9", "inf"].map(|typed| Kind::Number.arguments(&typed.into()).unwrap());
-        assert_eq!(sent, [json!(0.9), json!(12), json!("0,9"), json!("inf")]);
-    }
-}
+mod tests;
