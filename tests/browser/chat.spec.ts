@@ -95,7 +95,7 @@ test("settings outlast a reload, but the key does not", async ({ app, page, mode
 
   await page.reload();
   await app.ask("Hello");
-  await expect(page.locator(".answer")).toHaveText("Two.");
+  await expect(page.locator(".answer").last()).toHaveText("Two.");
   expect(model.authorizations).toEqual(["Bearer secret", undefined]);
 });
 
