@@ -17,7 +17,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-os.environ.update(dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"], "1"))
+os.environ.update(
+    dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "RAYON_NUM_THREADS", "POLARS_MAX_THREADS"], "1")
+)
 
 import glmm
 import lme_python
@@ -50,7 +52,9 @@ WORKLOADS = [
     model("lmm_crossed", "insteval", "y ~ service + (1 | s) + (1 | d) + (1 | dept)"),
     model("glmm", "binary", "y ~ arm + x + (1 | site)", "fit_glm", family="binomial"),
     model("ols", "wide", "y ~ " + " + ".join(f"x{index}" for index in range(1, 21)), "fit_linear_model"),
-    Workload("curves", "curves", "fit_curve", {"response": "y", "x": "conc", "by": "compound", "model": "four_pl"}),
+    Workload(
+        "curves", "curves", "fit_curve", {"response": "y", "x": "conc", "by": "compound", "model": "four_pl"}
+    ),
     Workload("load_1m", "assay_1m", None, {}),
 ]
 
@@ -73,25 +77,42 @@ def peers(workload: Workload, path: Path) -> Iterator[Timing]:
     if workload.tool is None:
         yield timed("polars", lambda: pl.read_csv(path), len)
         return
-    table = pd.read_csv(path, dtype=dict.fromkeys(["batch", "formulation", "subject", "site", "arm", "s", "d", "dept"], "category"))
+    table = pd.read_csv(
+        path,
+        dtype=dict.fromkeys(["batch", "formulation", "subject", "site", "arm", "s", "d", "dept"], "category"),
+    )
     if workload.tool == "fit_curve":
         groups = [(np.log(rows.conc.to_numpy()), rows.y.to_numpy()) for _, rows in table.groupby("compound")]
-        yield timed("SciPy", lambda: [curve_fit(logistic, x, y, [y.min(), y.max(), x.mean(), 1]) for x, y in groups], lambda fits: np.exp(fits[0][0][2]))
+        yield timed(
+            "SciPy",
+            lambda: [curve_fit(logistic, x, y, [y.min(), y.max(), x.mean(), 1]) for x, y in groups],
+            lambda fits: np.exp(fits[0][0][2]),
+        )
         return
     formula = workload.arguments["formula"]
-    yield timed("glmm", lambda: glmm.fit(table, formula, workload.arguments.get("family", "gaussian")), lambda fit: fit.beta[-1])
+    yield timed(
+        "glmm",
+        lambda: glmm.fit(table, formula, workload.arguments.get("family", "gaussian")),
+        lambda fit: fit.beta[-1],
+    )
     if workload.tool == "fit_linear_model":
         script = "d <- read.csv(commandArgs(TRUE)); cat(min(replicate(5, system.time(s <<- summary(lm(y ~ ., d)))[3])) * 1000, tail(coef(s)[, 1], 1))"
         milliseconds, answer = map(float, subprocess.check_output(["Rscript", "-e", script, path]).split())
         yield "R lm", milliseconds, answer
     elif workload.tool == "fit_mixed_model" and workload.name != "lmm_crossed":
         frame = pl.read_csv(path)
-        yield timed("lme-rs", lambda: lme_python.lmer(formula, data=frame, reml=True), lambda fit: fit.coefficients[-1])
+        yield timed(
+            "lme-rs",
+            lambda: lme_python.lmer(formula, data=frame, reml=True),
+            lambda fit: fit.coefficients[-1],
+        )
 
 
 def yates(workload: Workload, path: Path) -> Timing:
     call = [workload.tool, json.dumps(workload.arguments)] if workload.tool else []
-    measured = json.loads(subprocess.check_output(["node", Path(__file__).with_name("yates.mjs"), path, *call]))
+    measured = json.loads(
+        subprocess.check_output(["node", Path(__file__).with_name("yates.mjs"), path, *call])
+    )
     result = measured["result"]
     if "parameters" in result:
         answer = next(row["estimate"] for row in result["parameters"] if row["term"] == "ec50")

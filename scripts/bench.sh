@@ -3,8 +3,7 @@
 
 need_node
 need_r lme4
-peers=$cache/peers
-[[ -x $peers/bin/pip ]] || python3 -m venv "$peers"
-"$peers/bin/pip" install --quiet --requirement bench/requirements.txt
+need_python peers bench/requirements.txt
 ./dev build pkg
-"$peers/bin/python" -B bench/run.py target/bench "$@"
+# shellcheck disable=SC2154 # install.sh sets cache
+"$cache/peers/bin/python" -B bench/run.py target/bench "$@"

@@ -6,8 +6,20 @@ test_lint() {
   cargo clippy --workspace --all-targets --locked -- --deny warnings
   cargo clippy --target wasm32-unknown-unknown --all-targets \
     -p yates-web -p yates-wasm -p yates-tools -p yates-stats -- --deny warnings
+  cargo clippy --target wasm32-unknown-unknown -p yates-wasm --no-default-features -- --deny warnings
   need_browser_tests
   npm run --prefix tests/browser lint
+  lint_scripts
+}
+
+# shellcheck disable=SC2154 # install.sh sets cache
+lint_scripts() {
+  has shellcheck || system_install shellcheck
+  shellcheck --external-sources dev .ci/run scripts/*.sh scripts/lib/*.sh
+  need_python linters scripts/lib/linters.txt
+  "$cache/linters/bin/ruff" check --no-cache bench tests
+  "$cache/linters/bin/ruff" format --no-cache --line-length 110 --check bench tests
+  "$cache/linters/bin/mypy" --cache-dir target/mypy --ignore-missing-imports --disallow-untyped-defs bench
 }
 
 test_native() {

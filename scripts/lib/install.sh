@@ -107,6 +107,13 @@ need_browser_tests() {
   fi
 }
 
+# Takes a name and a requirements file, and leaves the environment in $cache under that name.
+need_python() {
+  python3 -c 'import ensurepip' 2>/dev/null || system_install python3-venv
+  [[ -x $cache/$1/bin/pip ]] || python3 -m venv "$cache/$1"
+  "$cache/$1/bin/pip" install --quiet --disable-pip-version-check --requirement "$2"
+}
+
 # Takes the names of R packages.
 need_r() {
   local missing=() package

@@ -13,7 +13,22 @@ from functools import cache
 from itertools import count
 from pathlib import Path
 
-from mpmath import beta, exp, expm1, floor, inf, log, log1p, loggamma, mp, mpf, ncdf, npdf, quad, sqrt
+from mpmath import (
+    beta,
+    exp,
+    expm1,
+    floor,
+    inf,
+    log,
+    log1p,
+    loggamma,
+    mp,
+    mpf,
+    ncdf,
+    npdf,
+    quad,
+    sqrt,
+)
 
 mp.dps = 30
 HERE = Path(__file__).parent

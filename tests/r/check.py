@@ -38,7 +38,11 @@ def wanted(path: str, expect: Any, got: Any, rtol: float) -> Iterator[Wanted]:
                 yield from wanted(f"{path}.{key}", inner, got.get(key), rtol)
     elif isinstance(got, list) and not checks:
         for row in ["*"] if expect == "*" else expect:
-            names = {k: v for k, v in row.items() if isinstance(v, str) and v != "*"} if isinstance(row, dict) else {}
+            names = (
+                {k: v for k, v in row.items() if isinstance(v, str) and v != "*"}
+                if isinstance(row, dict)
+                else {}
+            )
             for item in got:
                 if all(item.get(key) == name for key, name in names.items()):
                     yield from wanted(f"{path}{list(names.values()) or ''}", row, item, rtol)
@@ -58,10 +62,14 @@ def main() -> int:
     yates, prefix = sys.argv[1], "".join(sys.argv[2:])
     files = [*sorted((REFERENCE / "cases").glob("*.json")), HERE / "cases.json"]
     steps: list[tuple[str, str, list[Wanted]]] = []
-    for case in (case for file in files for case in json.loads(file.read_text()) if case["id"].startswith(prefix)):
+    for case in (
+        case for file in files for case in json.loads(file.read_text()) if case["id"].startswith(prefix)
+    ):
         calls = json.dumps([{"tool": step["tool"], "arguments": step["arguments"]} for step in case["steps"]])
         command = [yates, "run", "--data", str(REFERENCE / "data" / case["data"])]
-        results = json.loads(subprocess.run(command, input=calls, capture_output=True, text=True, check=False).stdout)
+        results = json.loads(
+            subprocess.run(command, input=calls, capture_output=True, text=True, check=False).stdout
+        )
         for step, result in zip(case["steps"], results, strict=True):
             if "error" not in result:
                 numbers = list(wanted(step["tool"], step["expect"], result, max(step.get("rtol", 0), 1e-6)))
@@ -74,9 +82,15 @@ def main() -> int:
         if isinstance(printed, str):
             faults = [printed]
         else:
-            nearest = [min(printed, key=lambda x: abs(x - value), default=math.inf) for _, value, _ in numbers]
+            nearest = [
+                min(printed, key=lambda x: abs(x - value), default=math.inf) for _, value, _ in numbers
+            ]
             pairs = zip(numbers, nearest, strict=True)
-            faults = [f"{path} is {value}, and R's nearest is {r}" for (path, value, slack), r in pairs if abs(r - value) > slack]
+            faults = [
+                f"{path} is {value}, and R's nearest is {r}"
+                for (path, value, slack), r in pairs
+                if abs(r - value) > slack
+            ]
         if faults:
             failed += 1
             print(name, *faults[:5], sep="\n    ")

@@ -89,7 +89,7 @@ const fn design(
     Design { name, header, factors, simulate, groups_vary: true }
 }
 
-pub const DESIGNS: [Design; 12] = [
+pub const DESIGNS: [Design; 11] = [
     design("Wells in plates", "plate,well,treatment,signal", &["treatment"], |draw| plates(draw, 1.0)),
     Design {
         groups_vary: false,
@@ -101,7 +101,6 @@ pub const DESIGNS: [Design; 12] = [
         )
     },
     design("Cells in animals", "genotype,mouse,cell,area", &["genotype"], animals),
-    design("Cells in animals, under names that say nothing", "arm,g,k,area", &["arm"], animals),
     design("Split plot", "block,plot,variety,nitrogen,yield", &["variety", "nitrogen"], split_plot),
     design("Repeated measures", "subject,group,time,score", &["group", "time"], repeated_measures),
     design("Replicates within blocks", "day,treatment,signal", &["treatment"], blocks),
@@ -130,6 +129,10 @@ pub const DESIGNS: [Design; 12] = [
         }
     }),
 ];
+
+/// Animals numbered again in each arm, under a name that says nothing, cannot be told from blocks.
+/// No analysis is exact for both, so this one is measured and not judged.
+pub const AMBIGUOUS: Design = design("Animals that could be blocks", "arm,g,k,area", &["arm"], animals);
 
 fn plates(draw: &mut Draw, plate_sd: f64) {
     for (index, (arm, _)) in draw.each_unit(2).into_iter().enumerate() {

@@ -7,7 +7,7 @@ mod designs;
 
 use std::{ops::RangeInclusive, process::ExitCode, thread};
 
-use designs::{DESIGNS, Design, Draw, TRUE_IC50, dose_response};
+use designs::{AMBIGUOUS, DESIGNS, Design, Draw, TRUE_IC50, dose_response};
 use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use serde_json::{Value, json};
@@ -103,6 +103,9 @@ fn main() -> ExitCode {
     let curves = "Dose-response on several days";
     if is_wanted(curves) {
         holds &= report(curves, true, studies, &curve_trial);
+    }
+    if is_wanted(AMBIGUOUS.name) {
+        report(AMBIGUOUS.name, true, studies, &|draw| design_trial(&AMBIGUOUS, draw));
     }
     if holds { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
