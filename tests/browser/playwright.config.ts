@@ -14,7 +14,7 @@ export default defineConfig({
     launchOptions: { executablePath: process.env.CHROMIUM, args: ["--disable-quic"] },
   },
   projects: [
-    { name: "scripted", testIgnore: "ollama/*" },
+    { name: "scripted", testIgnore: ["ollama/*", "bench/*"] },
     {
       name: "firefox",
       testMatch: "chat.spec.ts",
@@ -26,6 +26,7 @@ export default defineConfig({
         launchOptions: { executablePath: process.env.FIREFOX },
       },
     },
+    { name: "bench", testDir: "bench", timeout: 300_000 },
     { name: "ollama", testDir: "ollama", timeout: 900_000 },
   ],
 });
