@@ -14,7 +14,9 @@ async function seconds(start: () => Promise<unknown>, done: Locator) {
 test("the first answer", async ({ app, page }) => {
   await page.addInitScript(() => {
     new MutationObserver((_, observer) => {
-      const button = [...document.querySelectorAll("button")].find((it) => it.innerText === "Open the example");
+      const button = [...document.querySelectorAll("button")].find(
+        (it) => it.innerText === "Open the example",
+      );
       button?.click();
       if (button) observer.disconnect();
     }).observe(document, { childList: true, subtree: true });
