@@ -15,7 +15,7 @@ test("the first answer", async ({ app, page }) => {
   await page.addInitScript(() => {
     new MutationObserver((_, observer) => {
       const button = [...document.querySelectorAll("button")].find(
-        (it) => it.innerText === "Open the example",
+        (it) => it.textContent === "Open the example",
       );
       button?.click();
       if (button) observer.disconnect();
