@@ -7,7 +7,8 @@ use yates_stats::{
     solve::root,
 };
 
-wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_browser);
+// The driver gives up on a page whose main thread is busy for 30 seconds.
+wasm_bindgen_test::wasm_bindgen_test_configure!(run_in_dedicated_worker);
 
 const GRID: &str = include_str!("../../../tests/distributions/grid.csv");
 const TOLERANCE: f64 = 1e-8;

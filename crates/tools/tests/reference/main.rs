@@ -8,7 +8,8 @@ use serde_json::{Value, json};
 use wasm_bindgen_test::{wasm_bindgen_test, wasm_bindgen_test_configure};
 use yates_tools::Workspace;
 
-wasm_bindgen_test_configure!(run_in_browser);
+// The driver gives up on a page whose main thread is busy for 30 seconds.
+wasm_bindgen_test_configure!(run_in_dedicated_worker);
 
 static REFERENCE: Dir = include_dir!("$CARGO_MANIFEST_DIR/../../tests/reference");
 const USUAL: Tolerance = Tolerance { relative: 1e-6, absolute: 1e-10 };
