@@ -128,14 +128,20 @@ impl LeastSquares<'_> {
         }
         let sums = self.design.cross(&[Block::grouped(cells.codes(), rank, None)], None);
         let (mut covariance, mut derivatives) = (DMatrix::zeros(rank, rank), Vec::new());
+        let mut flat_cells = 0;
         for (rows, sum) in cells.members().iter().zip(sums.row_iter()) {
             let df = (rows.len() - 1) as f64;
             let squares: f64 = rows.iter().map(|&row| self.regression.residuals[row as usize].powi(2)).sum();
-            if df == 0.0 || squares <= 1e-24 * self.regression.squares {
+            let is_flat = squares <= 1e-24 * self.regression.squares;
+            flat_cells += usize::from(is_flat);
+            if df == 0.0 || flat_cells > 1 || flat_cells == rank {
                 return Err(Fault::NotEstimable.error(
-                    "A combination of levels has one row or no variance, so Welch's errors do not exist.",
+                    "A combination of levels has one row, or several have no variance, so Welch's errors do not exist.",
                     "Set 'vcov' to iid, or compare ranks with compare_groups.",
                 ));
+            }
+            if is_flat {
+                continue;
             }
             let part = sum.transpose() * sum * (squares / df / (df + 1.0));
             covariance += &part;

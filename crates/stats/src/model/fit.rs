@@ -87,10 +87,14 @@ impl Fit {
         let values = functions.weights.tr_mul(&self.coordinates);
         let variances = quadratic_forms(&self.covariance, &functions.weights);
         let df = self.df.df(&functions.weights);
+        let rounding = if self.has_flat_cell() { 1e-14 * self.covariance.amax() } else { f64::NEG_INFINITY };
         let mut multiplier = (f64::NAN, f64::NAN);
         let estimate = |index: usize| {
             if !functions.estimable[index] || !self.is_bounded(&functions.weights, index) {
                 return Estimate::MISSING;
+            }
+            if variances[index] < rounding * functions.weights.column(index).norm_squared() {
+                return Estimate::bare(values[index]);
             }
             if multiplier.0 != df[index] {
                 multiplier = (df[index], t::quantile(0.5 + confidence / 2.0, df[index]));
@@ -98,6 +102,11 @@ impl Fit {
             Estimate::with_multiplier(values[index], variances[index].sqrt(), df[index], multiplier.1)
         };
         (0..values.len()).map(estimate).collect()
+    }
+
+    /// With Welch's errors one cell may have no variance, and its mean then has no interval.
+    pub fn has_flat_cell(&self) -> bool {
+        matches!(&self.df, DfRule::Welch(cells) if cells.derivatives.len() < self.coordinates.len())
     }
 
     fn is_bounded(&self, functions: &DMatrix<f64>, index: usize) -> bool {

@@ -21,12 +21,13 @@ pub enum Doubt {
     FewEvents,
 }
 
+pub(super) fn is_flat(values: &[f64], rows: &[u32]) -> bool {
+    let (low, high) = range(&rows.iter().map(|&row| values[row as usize]).collect::<Vec<_>>());
+    rows.len() >= 3 && low == high
+}
+
 pub(super) fn about_measurements(values: &[f64], cells: &Partition) -> Option<Doubt> {
-    let is_flat = |rows: &Vec<u32>| {
-        let (low, high) = range(&rows.iter().map(|&row| values[row as usize]).collect::<Vec<_>>());
-        rows.len() >= 3 && low == high
-    };
-    cells.members().iter().any(is_flat).then_some(Doubt::NoSpread)
+    cells.members().iter().any(|rows| is_flat(values, rows)).then_some(Doubt::NoSpread)
 }
 
 /// `values` are 0 or 1.

@@ -203,7 +203,9 @@ impl Study<'_> {
         reasons.extend(notes);
         let cells = cells(&self.treatments, steadied.len());
         doubts.extend(match self.kind {
-            Kind::Measurement | Kind::Multiplicative => doubts::about_measurements(&steadied, &cells),
+            Kind::Measurement | Kind::Multiplicative if !model.fit.has_flat_cell() => {
+                doubts::about_measurements(&steadied, &cells)
+            }
             Kind::Binary if strata.is_empty() => doubts::about_events(&steadied, &cells),
             _ => None,
         });
@@ -363,8 +365,13 @@ impl Study<'_> {
         let (fewest, most) = groups
             .iter()
             .fold((usize::MAX, 0), |(fewest, most), group| (fewest.min(group.n), most.max(group.n)));
-        if fewest < 3 || groups.len() > MOST_WELCH_CELLS || groups.iter().any(|group| group.squares == 0.0) {
+        if fewest < 3 || groups.len() > MOST_WELCH_CELLS {
             return Ok(false);
+        }
+        // A control normalised to 1 must lend no precision to the others. Two such cells cannot be compared.
+        let flat_cells = members.iter().filter(|rows| doubts::is_flat(&response, rows)).count();
+        if flat_cells > 0 {
+            return Ok(flat_cells == 1 && groups.len() > 1);
         }
         let level = if 2 * most >= 3 * fewest { 0.5 } else { 0.05 };
         Ok(bartlett(&groups) < f64::max(level, 8.0 / (fewest * fewest) as f64))

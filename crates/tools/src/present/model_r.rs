@@ -286,7 +286,7 @@ fn tests(model: &Model, kind: AnovaType) -> String {
     let test = if model.is_tested_by_f() { "F" } else { "LR" };
     match &model.method {
         Method::Linear(method) if method.errors == Errors::Welch => match model.fit.layout.predictors.len() {
-            1 => "oneway.test(formula(fit), d)\n".into(),
+            1 if !model.fit.has_flat_cell() => "oneway.test(formula(fit), d)\n".into(),
             _ if number == 3 && model.fit.basis.aliased().is_empty() => format!("{SUM_TO_ZERO}{JOHANSEN}"),
             _ => "# Base R has no Welch test for several factors. Ours is Johansen's (1980).\n".into(),
         },

@@ -113,14 +113,27 @@ fn rounded_measurements_are_neither_counts_nor_proportions() {
     assert_eq!(tool("arm,dead,total_cells", "dead"), "cbind(dead, total_cells - dead) ~ arm by fit_glm");
 }
 
+const NORMALISED: &str = "arm,y\nctrl,1\nctrl,1\nctrl,1\ndrug,1.5\ndrug,2.1\ndrug,1.7\n";
+
+#[test]
+fn a_control_normalised_to_one_gives_the_one_sample_test() {
+    let result = analyze(NORMALISED, &["arm"]);
+    // R: t.test(c(1.5, 2.1, 1.7), mu = 1)
+    for row in [&result["anova"][0], &result["contrasts"][0]] {
+        assert_near(&row["p_value"], 0.049067034816, 1e-9);
+    }
+    assert_near(&result["means"][0]["estimate"], 1.0, 1e-12);
+    assert!(result["means"][0]["ci_low"].is_null(), "{result}");
+}
+
 #[test]
 fn what_the_table_leaves_in_doubt_is_said() {
     let sexed = table("arm,sex", 10, |row| (["a,M", "b,F"][row / 5].into(), row));
     assert!(warning(&analyze(&sexed, &["arm"]), "confounded").is_object());
     let coded = table("q", 12, |row| ((row / 3 + 1).to_string(), row));
     assert!(warning(&analyze(&coded, &["q"]), "codes_as_amounts").is_object());
-    let normalised = "arm,y\nctrl,1\nctrl,1\nctrl,1\ndrug,1.5\ndrug,2.1\ndrug,1.7\n";
-    assert!(warning(&analyze(normalised, &["arm"]), "level_without_spread").is_object());
+    let normalised = format!("{NORMALISED}sham,1\nsham,1\nsham,1\n");
+    assert!(warning(&analyze(&normalised, &["arm"]), "level_without_spread").is_object());
 
     let deaths = format!("arm,y\n{}{}b,0\n", "a,0\n".repeat(6), "b,1\n".repeat(5));
     let exact = follow(&deaths, warning(&analyze(&deaths, &["arm"]), "few_events"));
