@@ -20,6 +20,7 @@ pub enum Group {
     Compare,
     Model,
     ReadModel,
+    Plan,
 }
 
 impl Group {
@@ -30,6 +31,7 @@ impl Group {
             Self::Compare => "Compare groups",
             Self::Model => "Fit a model",
             Self::ReadModel => "Read a fitted model",
+            Self::Plan => "Plan an experiment",
         }
     }
 }

@@ -1,0 +1,1 @@
+//! Planning an experiment. Nothing here knows of tools or browsers.
