@@ -1,1 +1,3 @@
 //! Planning an experiment. Nothing here knows of tools or browsers.
+
+pub mod power;

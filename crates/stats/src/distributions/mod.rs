@@ -5,6 +5,7 @@
 
 pub mod beta;
 pub mod chi_square;
+pub mod correlation;
 pub mod dunnett;
 pub mod f;
 mod maximum;

@@ -28,6 +28,17 @@ pub fn sf(x: f64, df: f64, ncp: f64) -> f64 {
     cdf(-x, df, -ncp)
 }
 
+/// The chance that `(Z + above) / s > x` and `(Z - below) / s < -x` both hold, for a positive `x`: Owen's Q.
+pub fn both_beyond(x: f64, df: f64, above: f64, below: f64) -> f64 {
+    let fall = |ncp: f64| Feature { at: log(ncp / x), width: (1.0 / ncp).min(1.0) };
+    let closed = Feature { width: 1e-3 * scale::width(df), ..fall(0.5 * (above + below)) };
+    let features: Vec<Feature> =
+        [fall(above), fall(below), closed].into_iter().filter(|feature| feature.at.is_finite()).collect();
+    // With the nearer limit first, a small chance is a difference of small tails.
+    let (near, far) = (above.min(below), above.max(below));
+    scale::average(|s| (normal::cdf(near - x * s) - normal::cdf(x * s - far)).max(0.0), df, &features)
+}
+
 pub fn quantile(p: f64, df: f64, ncp: f64) -> f64 {
     if p > 0.5 {
         return -quantile(1.0 - p, df, -ncp);
