@@ -8,8 +8,7 @@ ollama() { HOME=$home "$home/server/bin/ollama" "$@"; }
 
 [[ -x $home/server/bin/ollama ]] || conda_install "$home/server" 'ollama=0.24.0=cpu*'
 if [[ ! -f $home/smol/model.safetensors ]]; then
-  python3 -m venv "$home/python"
-  "$home/python/bin/pip" install --quiet huggingface_hub
+  need_python ollama/python tests/browser/ollama/requirements.txt
   "$home/python/bin/hf" download HuggingFaceTB/SmolLM2-135M-Instruct --local-dir "$home/smol" \
     config.json tokenizer.json tokenizer_config.json model.safetensors
 fi

@@ -3,10 +3,9 @@
 use std::path::Path;
 
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 use yates_protocol::{
     ToolError,
-    project::{Item, ProjectFile, Record, Source, differences},
+    project::{Item, ProjectFile, Record, Source, checksum, differences},
 };
 use yates_tools::{RunOptions, Unwatched, Workspace};
 
@@ -15,7 +14,7 @@ use crate::files;
 pub fn replay(path: &Path) -> Result<Value, ToolError> {
     let bytes = std::fs::read(path).map_err(|problem| files::unreadable(path, &problem))?;
     let ProjectFile { project, version, files } = ProjectFile::read(&bytes)?;
-    if files.iter().any(|(sha256, bytes)| *sha256 != format!("{:x}", Sha256::digest(bytes))) {
+    if files.iter().any(|(sha256, bytes)| *sha256 != checksum(bytes)) {
         return Err(ProjectFile::altered());
     }
     let (mut workspace, mut steps) = (Workspace::new(), Vec::new());

@@ -14,12 +14,12 @@
 mod read;
 mod write;
 
-pub use read::{MAX_UNPACKED_BYTES, Sheet, is_workbook, read_sheet, sheet_names};
+pub use read::{MAX_UNPACKED_BYTES, Sheet, read_sheet, sheet_names};
 pub use write::write;
 
 use std::borrow::Cow;
 
-use yates_protocol::{ImportOptions, ToolError};
+use yates_protocol::{ImportOptions, ToolError, spreadsheet::is_workbook};
 
 /// What the reader needs for any file: a workbook's chosen sheet as text, or else the bytes as they are.
 ///

@@ -22,11 +22,6 @@ pub struct Sheet {
     pub text: String,
 }
 
-/// Whether the bytes start as a workbook does.
-pub fn is_workbook(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK\x03\x04")
-}
-
 /// The visible sheets that hold any cell.
 ///
 /// # Errors

@@ -32,3 +32,8 @@ impl TableView {
         [BYTE_ORDER_MARK.into(), csv_line(&self.columns)].into_iter().chain(rows).collect()
     }
 }
+
+/// Whether the bytes start as a workbook does.
+pub fn is_workbook(bytes: &[u8]) -> bool {
+    bytes.starts_with(b"PK\x03\x04")
+}

@@ -6,12 +6,11 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ImportOptions, TableSummary, TableView, ToolCall, ToolError, ToolSpec, View};
+use crate::{ImportOptions, TableSummary, TableView, ToolCall, ToolError, View};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Request {
-    Specs,
     /// Fails if a file of so many bytes is too large to be read.
     Admit(u64),
     /// The SHA-256 of the file.
@@ -55,7 +54,6 @@ pub enum Reply {
     Progress(Stage),
     /// The first worker is a small build. The full one, which is fetched on demand, must take over.
     NeedsFullBuild,
-    Specs(Vec<ToolSpec>),
     /// With a file beside it, if one was asked for.
     Done,
     Checksum(String),

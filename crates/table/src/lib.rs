@@ -17,8 +17,8 @@ pub use error::{Error, Result};
 pub use factor::{Factor, MISSING};
 pub use levels::{is_control, number_label};
 pub use read::{
-    Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, check_size, read,
-    read_with,
+    Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, check_size,
+    is_plain_text, read, read_with,
 };
 pub use role::words;
 pub use subset::Subset;

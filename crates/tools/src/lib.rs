@@ -32,3 +32,4 @@ pub use outcome::{Detail, Outcome};
 pub use registry::{can_run, specs};
 pub use workspace::{RunOptions, Workspace};
 pub use yates_stats::{Progress, Unwatched};
+pub use yates_table::is_plain_text;

@@ -41,30 +41,26 @@ type Run = fn(Value, &mut Call) -> Result<Box<dyn AnyReport>>;
 /// A tool with its types erased. The schema is built when the tool is first used.
 pub struct Entry {
     pub name: &'static str,
-    pub spec: LazyLock<ToolSpec>,
     /// `None` in a build that leaves the tool to a larger one.
-    pub run: Option<Run>,
+    pub linked: Option<(LazyLock<ToolSpec>, Run)>,
 }
 
 impl Entry {
     /// A tool that every build has.
     pub const fn of<T: Tool>() -> Self {
-        Self { name: T::NAME, spec: LazyLock::new(spec::<T>), run: Some(run::<T>) }
+        Self { name: T::NAME, linked: Some((LazyLock::new(spec::<T>), run::<T>)) }
     }
 
-    /// A tool that the page's first worker only lists. Without the feature `all-tools`, its code is not linked.
+    /// A tool that the page's first worker only names. Without the feature `all-tools`, neither its code nor
+    /// its schema is linked.
     pub const fn on_demand<T: Tool>() -> Self {
-        Self {
-            name: T::NAME,
-            spec: LazyLock::new(spec::<T>),
-            run: if cfg!(feature = "all-tools") { Some(run::<T>) } else { None },
-        }
+        if cfg!(feature = "all-tools") { Self::of::<T>() } else { Self { name: T::NAME, linked: None } }
     }
 }
 
 /// Whether this build can run the tool, or else knows that no build can.
 pub fn can_run(tool: &str) -> bool {
-    catalogue::TOOLS.iter().all(|entry| entry.name != tool || entry.run.is_some())
+    catalogue::TOOLS.iter().all(|entry| entry.name != tool || entry.linked.is_some())
 }
 
 fn run<T: Tool>(arguments: Value, call: &mut Call) -> Result<Box<dyn AnyReport>> {
@@ -107,10 +103,15 @@ pub fn model_argument(parameters: &Value) -> Option<&str> {
         .map(|(name, _)| name.as_str())
 }
 
-/// Every tool, in the order that menus show them.
+/// Every tool of this build, in the order that menus show them.
 pub fn specs() -> &'static [ToolSpec] {
-    static SPECS: LazyLock<Vec<ToolSpec>> =
-        LazyLock::new(|| catalogue::TOOLS.iter().map(|entry| entry.spec.clone()).collect());
+    static SPECS: LazyLock<Vec<ToolSpec>> = LazyLock::new(|| {
+        catalogue::TOOLS
+            .iter()
+            .flat_map(|entry| &entry.linked)
+            .map(|(spec, _)| ToolSpec::clone(spec))
+            .collect()
+    });
     &SPECS
 }
 

@@ -127,14 +127,13 @@ impl Workspace {
         progress: &dyn Progress,
     ) -> Result<Arc<Outcome>, ToolError> {
         let entry = registry::find(call)?;
-        let run = entry.run.ok_or_else(|| {
+        let (spec, run) = entry.linked.as_ref().ok_or_else(|| {
             ToolError::new(
                 Category::UnknownTool,
                 format!("This build of Yates leaves out {}.", entry.name),
                 "Use one with the feature all-tools.",
             )
         })?;
-        let spec: &'static ToolSpec = &entry.spec;
         let mut given = ToolCall::new(entry.name, arguments_object(call.arguments.clone())?.into());
         take_detail(&mut given.arguments)?;
         let data = self.data_for(spec, &given.arguments)?;

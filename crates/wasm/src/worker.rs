@@ -3,9 +3,9 @@
 use std::cell::Cell as Shared;
 
 use js_sys::{Date, Function, Uint8Array};
-use sha2::{Digest, Sha256};
 use wasm_bindgen::prelude::*;
-use yates_protocol::spreadsheet::{BYTE_ORDER_MARK, csv_line};
+use yates_protocol::project::checksum;
+use yates_protocol::spreadsheet::{BYTE_ORDER_MARK, csv_line, is_workbook};
 use yates_protocol::worker::{Format, Reply, Request, Stage};
 use yates_protocol::{Cell, ColumnSummary, TableSummary, TableView, ToolError};
 use yates_tools::{Progress, RunOptions, Workspace};
@@ -61,10 +61,9 @@ impl PageWorker {
     ) -> Result<(Reply, Option<Vec<u8>>), ToolError> {
         let reply = match request {
             _ if !cfg!(feature = "full") && needs_full_build(&request, bytes) => Reply::NeedsFullBuild,
-            Request::Specs => Reply::Specs(yates_tools::specs().to_vec()),
             Request::Admit(size) => yates_tools::check_file_size(size).map(|()| Reply::Done)?,
-            Request::Checksum => Reply::Checksum(format!("{:x}", Sha256::digest(bytes))),
-            Request::SheetNames if !is_zipped(bytes) => Reply::SheetNames(Vec::new()),
+            Request::Checksum => Reply::Checksum(checksum(bytes)),
+            Request::SheetNames if !is_workbook(bytes) => Reply::SheetNames(Vec::new()),
             Request::SheetNames => Reply::SheetNames(workbook::sheet_names(bytes)?),
             Request::Load { data_id, file_name, options } => {
                 let (text, options) = workbook::as_text(bytes, &options)?;
@@ -116,15 +115,13 @@ impl PageWorker {
     }
 }
 
-fn is_zipped(bytes: &[u8]) -> bool {
-    bytes.starts_with(b"PK\x03\x04")
-}
-
 fn needs_full_build(request: &Request, bytes: &[u8]) -> bool {
     match request {
         Request::Run { call, .. } => !yates_tools::can_run(&call.tool),
-        Request::Load { .. } => is_zipped(bytes) || bytes.len() >= LARGE_FILE,
-        Request::SheetNames => is_zipped(bytes),
+        Request::Load { options, .. } => {
+            is_workbook(bytes) || bytes.len() >= LARGE_FILE || !yates_tools::is_plain_text(bytes, options)
+        }
+        Request::SheetNames => is_workbook(bytes),
         Request::Export { format: Format::Xlsx, .. } | Request::Workbook(_) => true,
         _ => false,
     }

@@ -1,4 +1,4 @@
-//! Requests to the model's endpoint, the only other host that the page speaks to.
+//! Requests to the site itself and to the model's endpoint, the only other host that the page speaks to.
 
 use std::io;
 
@@ -51,4 +51,9 @@ pub async fn models(endpoint: &Endpoint) -> Result<Vec<String>, Failure> {
 
 pub fn origin(address: &str) -> Option<String> {
     Url::new(address).ok().map(|url| url.origin())
+}
+
+/// One of the site's own files.
+pub async fn site_file(path: &str) -> Option<Vec<u8>> {
+    gloo_net::http::Request::get(path).send().await.ok().filter(|reply| reply.ok())?.binary().await.ok()
 }

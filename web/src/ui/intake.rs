@@ -1,7 +1,6 @@
 //! The ways a table comes in: dropped, picked, pasted, or the example.
 
-use gloo_net::http::Request;
-use js_sys::Array;
+use js_sys::{Array, Uint8Array};
 use leptos::html::Input;
 use leptos::{ev, prelude::*};
 use web_sys::{DragEvent, FileList};
@@ -9,6 +8,7 @@ use yates_protocol::{Category, ToolError};
 
 use super::dialog::dialog_form;
 use super::download::blob_of;
+use super::http::site_file;
 use super::session::{Dialog, Session};
 use super::widgets::{button, icon, icons};
 use crate::plain_text;
@@ -27,10 +27,8 @@ fn load_text(session: Session, text: String) {
 
 fn load_example(session: Session) {
     session.start(async move {
-        let download =
-            async { Request::get(EXAMPLE).send().await.ok().filter(|it| it.ok())?.text().await.ok() };
-        match download.await {
-            Some(text) => session.load(EXAMPLE.into(), blob_of(&Array::of1(&text.into()), "")),
+        match site_file(EXAMPLE).await {
+            Some(bytes) => session.load(EXAMPLE.into(), blob_of(&Array::of1(&Uint8Array::from(&*bytes)), "")),
             None => {
                 let error = ToolError::new(
                     Category::BadFile,

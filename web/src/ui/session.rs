@@ -17,8 +17,8 @@ use yates_protocol::{Control, ToolCall, ToolError, ToolSpec, View};
 use super::engine::{Engine, Event, Files};
 use super::files::Upload;
 use super::saving::{SaveState, Slot};
-use super::settings;
-use super::worker::{Answer, out_of_step};
+use super::worker::{Answer, did_not_start, out_of_step};
+use super::{http, settings};
 use crate::form;
 
 #[derive(Clone, Copy)]
@@ -122,8 +122,8 @@ impl Session {
             drop(first_turn);
             session.keep_saving(changes).await;
         });
-        // Every task begins by making sure of the tools, so an empty one fetches them.
-        session.start(async {});
+        // Every task begins by making sure of the list of tools. This one also has the worker ready.
+        session.start(async move { drop(session.request(Request::Admit(0), None).await) });
         session
     }
 
@@ -164,11 +164,10 @@ impl Session {
         let (work, handle) = abortable(async move {
             let _turn = turn.lock().await;
             if self.specs.with_untracked(|specs| specs.is_empty()) {
-                match self.request(Request::Specs, None).await {
-                    Ok((Reply::Specs(specs), _)) => self.specs.set(Arc::new(specs)),
-                    failed => {
-                        self.fail("Yates could not start".into(), failed.err().unwrap_or_else(out_of_step))
-                    }
+                match http::site_file("tools.json").await.and_then(|json| serde_json::from_slice(&json).ok())
+                {
+                    Some(specs) => self.specs.set(Arc::new(specs)),
+                    None => self.fail("Yates could not start".into(), did_not_start()),
                 }
             }
             task.await;

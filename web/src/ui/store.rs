@@ -109,7 +109,7 @@ impl Store {
 
 async fn listings(transaction: &idb::Transaction) -> Result<Vec<Listing>, idb::Error> {
     let all = transaction.object_store(LISTINGS)?.get_all(None, None)?.await?;
-    Ok(all.iter().filter_map(|json| serde_json::from_str(&json.as_string()?).ok()).collect())
+    Ok(all.iter().filter_map(|json| serde_json::from_slice(json.as_string()?.as_bytes()).ok()).collect())
 }
 
 /// Drops the files of the `former` listing that none of those `remaining` has, and commits.

@@ -37,7 +37,8 @@ impl Worker {
         };
         let on_message = listen("message", |event| {
             let parts: Array = event.unchecked_ref::<MessageEvent>().data().unchecked_into();
-            let reply = serde_json::from_str(&parts.get(0).as_string().unwrap_or_default())
+            // As a project file is read, since `from_str` would link a second copy of every type's reader.
+            let reply = serde_json::from_slice(parts.get(0).as_string().unwrap_or_default().as_bytes())
                 .map_err(|_| out_of_step())?;
             Ok((reply, parts.get(1).dyn_into().ok()))
         });
@@ -85,7 +86,7 @@ fn crashed(message: &str) -> ToolError {
     .quoting(&format!("The browser said: {message}"))
 }
 
-fn did_not_start() -> ToolError {
+pub fn did_not_start() -> ToolError {
     ToolError::new(
         Category::Internal,
         "The tools could not be loaded.",

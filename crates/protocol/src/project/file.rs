@@ -4,6 +4,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 
 use super::Project;
 use crate::{Category, ToolError};
@@ -108,6 +109,11 @@ impl<'a> ProjectFile<'a> {
     pub fn altered() -> ToolError {
         damaged("a table's file does not match its checksum")
     }
+}
+
+/// The name under which a source's bytes are stored: their SHA-256, in lower-case hexadecimal.
+pub fn checksum(bytes: &[u8]) -> String {
+    format!("{:x}", Sha256::digest(bytes))
 }
 
 fn damaged(how: &str) -> ToolError {

@@ -8,7 +8,7 @@ mod script;
 use std::sync::Arc;
 
 pub use difference::differences;
-pub use file::{FORMAT, ProjectFile};
+pub use file::{FORMAT, ProjectFile, checksum};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 

@@ -2,9 +2,10 @@
 
 use std::borrow::Cow;
 
-use unicode_normalization::{UnicodeNormalization, is_nfc};
-
-use super::numeral::Numeral;
+use super::{
+    numeral::Numeral,
+    unicode::{composed, folded, is_composed},
+};
 
 /// Missing in any column. `None` and `Na` are levels.
 pub(super) const MISSING_WORDS: [&str; 5] = ["", "NA", "N/A", "n/a", "#N/A"];
@@ -71,17 +72,18 @@ pub(super) fn tidy(cell: &str) -> Cow<'_, str> {
     let is_padding =
         |letter: char| letter.is_whitespace() || matches!(letter, '\0' | '\u{200b}' | '\u{feff}');
     let cell = cell.trim_matches(is_padding);
-    if !cell.contains('\0') && (cell.is_ascii() || (is_nfc(cell) && !cell.contains(is_full_width))) {
+    if !cell.contains('\0') && (cell.is_ascii() || (is_composed(cell) && !cell.contains(is_full_width))) {
         Cow::Borrowed(cell)
     } else {
-        let narrowed =
-            |letter: char| letter.nfkc().next().filter(|_| is_full_width(letter)).unwrap_or(letter);
-        Cow::Owned(cell.nfc().filter(|&letter| letter != '\0').map(narrowed).collect())
+        let narrowed = |letter: char| {
+            folded([letter].into_iter()).next().filter(|_| is_full_width(letter)).unwrap_or(letter)
+        };
+        Cow::Owned(composed(cell).filter(|&letter| letter != '\0').map(narrowed).collect())
     }
 }
 
 /// The same for labels that differ only in case, spacing or a closing full stop.
 pub(super) fn likeness(label: &str) -> String {
-    let letters = label.trim_end_matches('.').nfkc().filter(|letter| !letter.is_whitespace());
+    let letters = folded(label.trim_end_matches('.').chars()).filter(|letter| !letter.is_whitespace());
     letters.flat_map(char::to_lowercase).collect()
 }

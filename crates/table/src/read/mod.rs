@@ -23,9 +23,11 @@ mod source;
 mod split;
 mod strays;
 mod totals;
+mod unicode;
 
 pub use layout::{Layout, SkipReason, Skipped};
 pub use source::{MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_size};
+pub use unicode::is_plain_text;
 use yates_protocol::{
     ImportOptions,
     import::{Shape, Totals},
@@ -68,7 +70,7 @@ pub fn read_with(bytes: &[u8], given: &ImportOptions) -> Result<Loaded> {
     let mut loaded = read_text(&text, &options)?;
     let Loaded { table, layout, .. } = &mut loaded;
     choices::check_names(&options, table)?;
-    layout.settle(given, encoding, encoding_rs::Encoding::for_bom(bytes).is_some());
+    layout.settle(given, encoding, unicode::has_byte_order_mark(bytes));
     loaded.notes.splice(..0, options.sheet.map(|sheet| format!("Read the sheet '{sheet}'.")));
     Ok(loaded)
 }

@@ -46,26 +46,21 @@ pub(super) fn decode<'b>(bytes: &'b [u8], label: Option<&str>) -> Result<(Cow<'b
     if let Some((_, kind)) = SIGNATURES.iter().find(|(start, _)| starts_with(start)) {
         return Err(bad_file(format!("This is {kind}, not a CSV file."), SAVE_AS_CSV));
     }
-    let label = label.unwrap_or("utf-8");
-    let chosen = encoding_rs::Encoding::for_label_no_replacement(label.as_bytes()).ok_or_else(|| {
-        let fix = "Use a name such as utf-8, windows-1252, macintosh, utf-16le or shift_jis.";
-        Error::invalid(format!("'{label}' is not an encoding."), fix)
-    })?;
-    let (text, encoding, malformed) = chosen.decode(bytes);
+    let (text, encoding, malformed) = super::unicode::decode(bytes, label)?;
     let head = &text.as_bytes()[..text.len().min(4096)];
     if 4 * head.iter().filter(|&&byte| byte < b'\t').count() > head.len() {
         return Err(bad_file(
-            format!("This is a binary file, or text that is not {}.", encoding.name()),
+            format!("This is a binary file, or text that is not {encoding}."),
             CHOOSE_ENCODING,
         ));
     }
     if malformed {
         let offset = text.find(char::REPLACEMENT_CHARACTER).unwrap_or(0);
         let line = 1 + line_ends(&text[..offset]);
-        let cause = format!("Line {line} holds bytes that are not {} text.", encoding.name());
+        let cause = format!("Line {line} holds bytes that are not {encoding} text.");
         return Err(bad_file(cause, CHOOSE_ENCODING));
     }
-    Ok((text, encoding.name()))
+    Ok((text, encoding))
 }
 
 #[derive(Clone, Copy)]
