@@ -11,7 +11,7 @@ pub fn result(view: &View) -> String {
     let words = parts.iter().map(|part| inert(part)).collect::<Vec<_>>().join("\n");
     let tables = view.blocks.iter().filter_map(|block| match block {
         Block::Table(shown) => Some(table(shown)),
-        Block::Figure(_) => None,
+        _ => None,
     });
     [words].into_iter().chain(tables).collect::<Vec<_>>().join("\n\n")
 }

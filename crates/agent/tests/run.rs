@@ -41,6 +41,8 @@ async fn fake_tool(call: &ToolCall) -> Result<View, ToolError> {
             methods: Vec::new(),
             new_table: None,
             holds_model: false,
+            holds_experiment: false,
+            offers: Vec::new(),
             exposure: Exposure::Aggregate,
         }),
     }

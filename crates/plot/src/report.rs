@@ -86,6 +86,7 @@ fn result(view: &View) -> String {
     html += &list("ul", view.interpretation.facts.clone());
     for block in &view.blocks {
         html += &match block {
+            Block::Diagram(_) => continue,
             Block::Table(shown) => table(shown),
             Block::Figure(figure) => {
                 let caption =

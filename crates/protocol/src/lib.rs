@@ -1,6 +1,7 @@
 //! What crosses a boundary: between the tools and the page, a terminal or a language model.
 //! There are no statistics here, so the page can link it and paint while the worker loads.
 
+mod diagram;
 mod error;
 pub mod figure;
 pub mod format;
@@ -13,10 +14,13 @@ mod summary;
 mod view;
 pub mod worker;
 
+pub use diagram::{Diagram, DiagramNode};
 pub use error::{Category, Remediation, ToolError};
 pub use figure::Figure;
 pub use import::ImportOptions;
 pub use privacy::{Outgoing, Policy, for_model};
 pub use spec::{Control, ToolCall, ToolSpec};
 pub use summary::{ColumnSummary, LineageStep, TableSummary};
-pub use view::{Block, Cell, Dropped, Exposure, Interpretation, MethodNote, Rows, TableView, View, Warning};
+pub use view::{
+    Block, Cell, Dropped, Exposure, Interpretation, MethodNote, Offer, Rows, TableView, View, Warning,
+};

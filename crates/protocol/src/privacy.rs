@@ -45,7 +45,13 @@ pub fn for_model(outgoing: Outgoing<'_>, policy: Policy) -> Value {
         }
         Outgoing::Table(table) => {
             let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
-            json!({"data_id": table.data_id, "n_rows": table.n_rows, "columns": names})
+            without_blanks(json!({
+                "data_id": table.data_id,
+                "n_rows": table.n_rows,
+                "columns": names,
+                "carries_plan": table.has_plan.then_some(true),
+                "simulated": table.simulated.then_some(true),
+            }))
         }
     }
 }
@@ -66,7 +72,7 @@ fn result(view: &View, policy: Policy) -> Value {
     }
     let tables = view.blocks.iter().filter_map(|block| match block {
         Block::Table(shown) => Some(table(shown, policy)),
-        Block::Figure(_) => None,
+        _ => None,
     });
     // Even a count could answer a question about one row, so a withheld result has none.
     sent["rows"] = json!(view.rows);

@@ -33,6 +33,10 @@ pub enum Control {
     /// An earlier result that holds a fitted model.
     Model,
     Formula,
+    /// An earlier result that holds an experiment, or a table that carries a plan.
+    Experiment,
+    /// One of the names in the top-level list `units`.
+    Unit,
 }
 
 impl ToolSpec {

@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    ImportOptions, format,
+    ImportOptions, Offer, format,
     import::{GridSummary, StraySummary},
 };
 
@@ -25,6 +25,14 @@ pub struct TableSummary {
     /// Every step that led from the file to this table.
     #[serde(default)]
     pub lineage: Vec<LineageStep>,
+    /// Whether it carries the experiment that it was planned from.
+    #[serde(default)]
+    pub has_plan: bool,
+    /// Whether its responses were made up by a simulation.
+    #[serde(default)]
+    pub simulated: bool,
+    #[serde(default)]
+    pub offers: Vec<Offer>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Figure, TableSummary, ToolCall, format};
+use crate::{Diagram, Figure, TableSummary, ToolCall, format};
 
 /// Whether something can be sent to a model under the default policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -33,8 +33,22 @@ pub struct View {
     pub new_table: Option<TableSummary>,
     /// Whether tools such as `marginal_means` can read this result.
     pub holds_model: bool,
+    /// Whether tools such as `plate_map` can read this result.
+    #[serde(default)]
+    pub holds_experiment: bool,
+    #[serde(default)]
+    pub offers: Vec<Offer>,
     /// Of the result as a whole, its words included.
     pub exposure: Exposure,
+}
+
+/// A call that the user is likely to want next.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    pub label: String,
+    pub call: ToolCall,
+    /// Whether it can run as it is. If not, it is the start of a form.
+    pub ready: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -99,6 +113,7 @@ pub struct Dropped {
 pub enum Block {
     Table(TableView),
     Figure(Figure),
+    Diagram(Diagram),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -154,7 +154,8 @@ impl Column {
         self.missing
     }
 
-    pub(crate) fn len(&self) -> usize {
+    #[expect(clippy::len_without_is_empty, reason = "a table has rows")]
+    pub fn len(&self) -> usize {
         match &self.values {
             Values::Numbers(numbers) => numbers.len(),
             Values::Text(cells) | Values::Mixed { cells, .. } => cells.codes().len(),

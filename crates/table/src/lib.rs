@@ -18,7 +18,7 @@ pub use factor::{Factor, MISSING};
 pub use levels::{is_control, number_label};
 pub use read::{
     Layout, Loaded, MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, SkipReason, Skipped, check_size,
-    is_plain_text, read, read_with,
+    is_missing_text, is_plain_text, read, read_with,
 };
 pub use role::words;
 pub use subset::Subset;

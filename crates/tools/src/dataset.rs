@@ -1,7 +1,10 @@
 //! A table in a workspace.
 
-use yates_protocol::{ColumnSummary, Exposure, LineageStep, TableSummary, ToolError};
+use serde_json::json;
+use yates_protocol::{ColumnSummary, Exposure, LineageStep, Offer, TableSummary, ToolCall, ToolError};
 use yates_table::{Column, Layout, Loaded, Role, Secrecy, Table, Values, r, structure::MOST_SETTINGS};
+
+use crate::sheet::carrier;
 
 /// More levels than this are neither listed nor offered in a picker.
 pub const MOST_LISTED_LEVELS: usize = 50;
@@ -24,21 +27,38 @@ pub struct Dataset {
     pub exposure: Exposure,
     /// The most rows that reshaping or joining has made of one.
     pub copies: usize,
+    /// The plan that it carries, still packed.
+    pub plan: Option<String>,
+    pub is_simulated: bool,
 }
 
 impl Dataset {
     pub fn from_file(id: String, file_name: &str, Loaded { table, layout, notes }: Loaded) -> Self {
         let r_code = layout.r_code(file_name, &table);
+        let (table, plan) = carrier::take(table);
+        Self { r_code, notes, layout: Some(layout), plan, ..Self::new(id, file_name, table) }
+    }
+
+    /// A table that Yates made. R reads it from the file that it is saved as.
+    pub fn planned(id: String, name: &str, table: Table, plan: String) -> Self {
+        let file = r::string(&format!("{name}.csv"));
+        let r_code = format!("d <- read.csv({file}, check.names = FALSE, fileEncoding = \"UTF-8-BOM\")");
+        Self { r_code, plan: Some(plan), ..Self::new(id, name, table) }
+    }
+
+    pub fn new(id: String, name: &str, table: Table) -> Self {
         Self {
             id,
-            name: file_name.into(),
+            name: name.into(),
+            is_simulated: carrier::is_marked_simulated(&table),
             table,
-            r_code,
-            notes,
-            layout: Some(layout),
+            r_code: String::new(),
+            notes: Vec::new(),
+            layout: None,
             lineage: Vec::new(),
             exposure: Exposure::Aggregate,
             copies: 1,
+            plan: None,
         }
     }
 
@@ -76,7 +96,17 @@ impl Dataset {
             read_as: self.layout.as_ref().map(|layout| layout.options.clone()),
             grids: self.layout.as_ref().map_or_else(Vec::new, |layout| layout.grids.clone()),
             lineage: self.lineage.clone(),
+            has_plan: self.plan.is_some(),
+            simulated: self.is_simulated,
+            offers: self.offers(),
         }
+    }
+
+    fn offers(&self) -> Vec<Offer> {
+        let is_back = self.layout.is_some() || self.is_simulated || !self.lineage.is_empty();
+        let call = ToolCall::new("analyze", json!({"data_id": self.id}));
+        let offer = Offer { label: "Analyse as planned".into(), call, ready: true };
+        (is_back && self.plan.is_some()).then_some(offer).into_iter().collect()
     }
 
     /// `formula` with backquotes around each column name that needs them.

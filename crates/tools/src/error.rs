@@ -28,6 +28,17 @@ impl Error {
         self.error.suggesting(Some(call)).into()
     }
 
+    pub fn without_suggestion(self) -> Self {
+        self.error.suggesting(None).into()
+    }
+
+    pub fn unreadable(problem: serde_json::Error) -> Self {
+        Self::invalid(
+            format!("The arguments cannot be read: {problem}."),
+            "Check them against the tool's schema.",
+        )
+    }
+
     /// Adds a sentence that quotes cells, which only the user sees.
     pub fn quoting(self, sentence: &str) -> Self {
         self.error.quoting(sentence).into()

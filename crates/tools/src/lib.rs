@@ -16,6 +16,8 @@ mod comparisons;
 mod dataset;
 mod diagnosis;
 mod error;
+mod experiment;
+mod export;
 mod fitted;
 mod fitting;
 mod independence;
@@ -24,6 +26,7 @@ mod outcome;
 mod present;
 mod registry;
 mod schema;
+mod sheet;
 mod tool;
 mod workspace;
 

@@ -39,6 +39,9 @@ impl Walk<'_> {
             ("string", scalar @ (Value::Number(_) | Value::Bool(_))) => {
                 self.text(name, schema, scalar.to_string())
             }
+            ("string", whole @ Value::Object(_)) if schema["x-control"] == "experiment" => {
+                Ok(whole.to_string().into())
+            }
             ("string", other) => Err(wrong_kind(name, "one piece of text", &other)),
             ("boolean", value) => {
                 match value.as_str().map_or_else(|| value.to_string(), str::to_lowercase).trim() {

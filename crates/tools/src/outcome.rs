@@ -3,9 +3,10 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
+use yates_design::Experiment;
 use yates_protocol::{
-    Block, Exposure, Interpretation, MethodNote, Outgoing, Policy, Rows, ToolCall, ToolSpec, View, Warning,
-    for_model,
+    Block, Exposure, Interpretation, MethodNote, Offer, Outgoing, Policy, Rows, ToolCall, ToolSpec, View,
+    Warning, for_model,
 };
 
 use crate::{
@@ -14,6 +15,9 @@ use crate::{
     fitted::Fitted,
     tool::{Call, Reading, Report},
 };
+
+const SIMULATED: &str =
+    "These responses were simulated. Once real ones have replaced them, delete the column data_origin.";
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, serde::Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -34,6 +38,8 @@ pub trait AnyReport: Send + Sync {
     fn r_code(&self) -> Option<String>;
     fn methods(&self) -> Vec<MethodNote>;
     fn model(&self) -> Option<&Arc<Fitted>>;
+    fn experiment(&self) -> Option<&Arc<Experiment>>;
+    fn offers(&self, result_id: &str) -> Vec<Offer>;
     fn new_table(&self) -> Option<&Arc<Dataset>>;
 }
 
@@ -62,6 +68,14 @@ impl<T: Report> AnyReport for T {
         Report::model(self)
     }
 
+    fn experiment(&self) -> Option<&Arc<Experiment>> {
+        Report::experiment(self)
+    }
+
+    fn offers(&self, result_id: &str) -> Vec<Offer> {
+        Report::offers(self, result_id)
+    }
+
     fn new_table(&self) -> Option<&Arc<Dataset>> {
         Report::new_table(self)
     }
@@ -77,6 +91,7 @@ pub struct Outcome {
     warnings: Vec<Warning>,
     interpretation: Interpretation,
     exposure: Exposure,
+    is_simulated: bool,
     report: Box<dyn AnyReport>,
 }
 
@@ -84,10 +99,17 @@ impl Outcome {
     pub(crate) fn new(
         result_id: String,
         spec: &'static ToolSpec,
-        call: Call,
+        mut call: Call,
         report: Box<dyn AnyReport>,
     ) -> Result<Self> {
-        let Reading { summary, facts, next_steps } = report.interpret()?;
+        let Reading { mut summary, facts, next_steps } = report.interpret()?;
+        let is_simulated = call.data.is_simulated
+            || report.new_table().is_some_and(|data| data.is_simulated)
+            || call.reads_simulated;
+        if is_simulated {
+            summary = format!("Simulated data, not a finding. {summary}");
+            call.warnings.insert(0, Warning::new("simulated_data", SIMULATED));
+        }
         let warnings = call.warnings.iter().map(|warning| warning.message.clone()).collect();
         Ok(Self {
             result_id,
@@ -98,6 +120,7 @@ impl Outcome {
             warnings: call.warnings,
             interpretation: Interpretation { summary, facts, warnings, next_steps },
             exposure: call.exposure,
+            is_simulated,
             report,
         })
     }
@@ -108,6 +131,10 @@ impl Outcome {
 
     pub(crate) fn model(&self) -> Option<&Arc<Fitted>> {
         self.report.model()
+    }
+
+    pub(crate) fn experiment(&self) -> Option<&Arc<Experiment>> {
+        self.report.experiment()
     }
 
     pub(crate) fn new_table(&self) -> Option<&Arc<Dataset>> {
@@ -122,6 +149,15 @@ impl Outcome {
                 view.warnings.push(Warning::new("not_shown", error.of(&self.call).remediation.diagnosis))
             }
         }
+        // A figure or a table can be copied out without its card.
+        for block in view.blocks.iter_mut().filter(|_| self.is_simulated) {
+            match block {
+                Block::Figure(figure) => figure.y.label += " (simulated)",
+                Block::Table(table) => table.title += " (simulated data)",
+                _ => {}
+            }
+        }
+        view.offers = self.report.offers(&self.result_id);
         view.r_code = self.r_code();
         view.methods = self.report.methods();
         view.new_table = self.new_table().map(|data| data.summary());
@@ -133,7 +169,7 @@ impl Outcome {
         View {
             tool: self.spec.name.clone(),
             result_id: self.result_id.clone(),
-            source_data_id: Some(self.data.id.clone()),
+            source_data_id: self.source_data_id(),
             title: self.spec.title.clone(),
             interpretation: self.interpretation.clone(),
             warnings: self.warnings.clone(),
@@ -142,13 +178,21 @@ impl Outcome {
             r_code: None,
             methods: Vec::new(),
             holds_model: self.model().is_some(),
+            holds_experiment: self.experiment().is_some(),
+            offers: Vec::new(),
             new_table: None,
             exposure: self.exposure,
         }
     }
 
+    fn source_data_id(&self) -> Option<String> {
+        Some(self.data.id.clone()).filter(|id| !id.is_empty())
+    }
+
     fn r_code(&self) -> Option<String> {
-        self.report.r_code().map(|code| format!("{}\n{}\n", self.data.r_code.trim_end(), code.trim_end()))
+        let mark = if self.is_simulated { "# Simulated data, not a finding.\n" } else { "" };
+        let script = |code: String| format!("{mark}{}\n{}\n", self.data.r_code.trim_end(), code.trim_end());
+        self.report.r_code().map(|code| script(code).trim_start().into())
     }
 
     pub fn json(&self, detail: Detail) -> Value {
@@ -159,7 +203,7 @@ impl Outcome {
         let mut add = |name: &str, value: Value| _ = result.insert(name.into(), value);
         add("tool", self.spec.name.as_str().into());
         add("result_id", self.result_id.as_str().into());
-        add("source_data_id", self.data.id.as_str().into());
+        add("source_data_id", self.source_data_id().into());
         if let Value::Object(fields) = self.report.fields() {
             let is_wanted =
                 |value: &Value| detail == Detail::Standard || !(value.is_array() || value.is_object());

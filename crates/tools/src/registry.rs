@@ -41,6 +41,7 @@ type Run = fn(Value, &mut Call) -> Result<Box<dyn AnyReport>>;
 /// A tool with its types erased. The schema is built when the tool is first used.
 pub struct Entry {
     pub name: &'static str,
+    pub needs_table: bool,
     /// `None` in a build that leaves the tool to a larger one.
     pub linked: Option<(LazyLock<ToolSpec>, Run)>,
 }
@@ -48,13 +49,21 @@ pub struct Entry {
 impl Entry {
     /// A tool that every build has.
     pub const fn of<T: Tool>() -> Self {
-        Self { name: T::NAME, linked: Some((LazyLock::new(spec::<T>), run::<T>)) }
+        Self {
+            name: T::NAME,
+            needs_table: T::NEEDS_TABLE,
+            linked: Some((LazyLock::new(spec::<T>), run::<T>)),
+        }
     }
 
     /// A tool that the page's first worker only names. Without the feature `all-tools`, neither its code nor
     /// its schema is linked.
     pub const fn on_demand<T: Tool>() -> Self {
-        if cfg!(feature = "all-tools") { Self::of::<T>() } else { Self { name: T::NAME, linked: None } }
+        if cfg!(feature = "all-tools") {
+            Self::of::<T>()
+        } else {
+            Self { name: T::NAME, needs_table: T::NEEDS_TABLE, linked: None }
+        }
     }
 }
 
@@ -64,12 +73,7 @@ pub fn can_run(tool: &str) -> bool {
 }
 
 fn run<T: Tool>(arguments: Value, call: &mut Call) -> Result<Box<dyn AnyReport>> {
-    let tool: T = serde_json::from_value(arguments).map_err(|problem| {
-        Error::invalid(
-            format!("The arguments cannot be read: {problem}."),
-            "Check them against the tool's schema.",
-        )
-    })?;
+    let tool: T = serde_json::from_value(arguments).map_err(Error::unreadable)?;
     Ok(Box::new(tool.run(call)?))
 }
 
@@ -77,7 +81,7 @@ fn spec<T: Tool>() -> ToolSpec {
     let mut parameters = schema::of::<T>();
     let description =
         parameters.as_object_mut().and_then(|root| root.shift_remove("description")).unwrap_or_default();
-    if model_argument(&parameters).is_none() {
+    if T::NEEDS_TABLE && model_argument(&parameters).is_none() {
         parameters["properties"]["data_id"] = json!({
             "type": "string",
             "description": "The table. Needed only if several are loaded.",

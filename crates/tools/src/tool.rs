@@ -5,7 +5,8 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use yates_protocol::{Block, Dropped, Exposure, MethodNote, Rows, ToolCall, Warning};
+use yates_design::Experiment;
+use yates_protocol::{Block, Dropped, Exposure, MethodNote, Offer, Rows, ToolCall, Warning};
 use yates_stats::{Progress, formula::Formula};
 use yates_table::{Column, Factor, Subset};
 
@@ -22,6 +23,8 @@ pub trait Tool: DeserializeOwned + JsonSchema {
     const NAME: &str;
     const TITLE: &str;
     const GROUP: Group;
+    /// A tool that plans reads no table. It gets an empty one, and has no `data_id`.
+    const NEEDS_TABLE: bool = true;
     type Output: Report;
 
     fn run(self, call: &mut Call) -> Result<Self::Output>;
@@ -45,6 +48,16 @@ pub trait Report: Serialize + Send + Sync + 'static {
     /// The model that later tools can read through this result's handle.
     fn model(&self) -> Option<&Arc<Fitted>> {
         None
+    }
+
+    /// The experiment that later tools can read through this result's handle.
+    fn experiment(&self) -> Option<&Arc<Experiment>> {
+        None
+    }
+
+    /// The calls that are likely to follow, given this result's handle.
+    fn offers(&self, _result_id: &str) -> Vec<Offer> {
+        Vec::new()
     }
 
     /// The table that the workspace gains.
@@ -76,6 +89,8 @@ pub struct Call<'a> {
     pub rows: Option<Rows>,
     pub warnings: Vec<Warning>,
     pub exposure: Exposure,
+    /// Whether it read a model that was fitted to simulated data.
+    pub reads_simulated: bool,
 }
 
 impl<'a> Call<'a> {
@@ -86,6 +101,7 @@ impl<'a> Call<'a> {
     /// The model behind a handle. What is read from it has its rows, and is as private as it is.
     pub fn model(&mut self, id: &str) -> Result<Arc<Fitted>> {
         let fitted = self.workspace.model(id)?.clone();
+        self.reads_simulated |= fitted.data.is_simulated;
         self.account(&fitted.frame()?.subset);
         if fitted.exposure == Exposure::RowLevel {
             self.exposure = Exposure::RowLevel;

@@ -3,10 +3,13 @@
 use std::{ops::Range, sync::Arc};
 
 use serde_json::{Map, Value, json};
+use yates_design::Experiment;
 use yates_protocol::{
-    Category, ImportOptions, Outgoing, Policy, TableSummary, ToolCall, ToolError, ToolSpec, for_model,
+    Category, ImportOptions, Outgoing, Policy, TableSummary, TableView, ToolCall, ToolError, ToolSpec,
+    for_model,
 };
 use yates_stats::{Progress, Unwatched};
+use yates_table::Table;
 
 use crate::{
     Detail, Outcome,
@@ -90,6 +93,22 @@ impl Workspace {
         Ok(rows.map(|row| table.columns().iter().map(|column| column.cell(row)).collect()).collect())
     }
 
+    /// A table as a CSV file, with any plan that it carries.
+    ///
+    /// # Errors
+    /// If there is no such table.
+    pub fn csv(&self, data_id: &str) -> Result<String, ToolError> {
+        Ok(self.table(Some(data_id))?.csv())
+    }
+
+    /// The same as the cells of a worksheet.
+    ///
+    /// # Errors
+    /// If there is no such table.
+    pub fn worksheet(&self, data_id: &str) -> Result<TableView, ToolError> {
+        Ok(self.table(Some(data_id))?.worksheet())
+    }
+
     /// Calls a tool and returns its result or its error as JSON, at the `detail` that the arguments ask for.
     /// A call at the detail `agent` counts as a model's.
     pub fn execute_tool(&mut self, name: &str, arguments: Value) -> Value {
@@ -136,7 +155,8 @@ impl Workspace {
         })?;
         let mut given = ToolCall::new(entry.name, arguments_object(call.arguments.clone())?.into());
         take_detail(&mut given.arguments)?;
-        let data = self.data_for(spec, &given.arguments)?;
+        let no_table = Arc::new(Dataset::new(String::new(), "", Table::new(Vec::new())));
+        let data = if entry.needs_table { self.data_for(spec, &given.arguments)? } else { &no_table };
         let resolved = ToolCall::new(
             entry.name,
             normalise(&given, &spec.parameters, &data.table).map_err(|error| error.of(&given))?,
@@ -156,6 +176,7 @@ impl Workspace {
             rows: None,
             warnings: Vec::new(),
             exposure: data.exposure,
+            reads_simulated: false,
         };
         let outcome =
             run(own_arguments, &mut context).and_then(|report| Outcome::new(id, spec, context, report));
@@ -180,7 +201,7 @@ impl Workspace {
             ToolError::new(
                 Category::InvalidArgument,
                 format!("The argument '{name}' is missing."),
-                self.how_to_name_a_model(),
+                self.how_to_name(&MODEL),
             )
         })?;
         Ok(&self.model(&id)?.data)
@@ -196,34 +217,50 @@ impl Workspace {
     }
 
     pub(crate) fn model(&self, id: &str) -> Result<&Arc<Fitted>, ToolError> {
+        self.held(id, &MODEL)
+    }
+
+    pub(crate) fn experiment(&self, id: &str) -> Result<&Arc<Experiment>, ToolError> {
+        self.held(id, &EXPERIMENT)
+    }
+
+    fn held<T>(&self, id: &str, wanted: &Held<T>) -> Result<&Arc<T>, ToolError> {
         let result = self.results.iter().find(|result| result.result_id().eq_ignore_ascii_case(id.trim()));
-        result.and_then(|result| result.model()).ok_or_else(|| {
+        result.and_then(|result| (wanted.within)(result)).ok_or_else(|| {
             let (category, diagnosis) = match result {
                 None => (Category::UnknownResult, format!("There is no result '{id}'.")),
                 Some(result) => (
                     Category::InvalidArgument,
-                    format!("Result '{id}' came from {}, and holds no model.", result.call.tool),
+                    format!("Result '{id}' came from {}, and holds no {}.", result.call.tool, wanted.noun),
                 ),
             };
-            ToolError::new(category, diagnosis, self.how_to_name_a_model()).matching(id, self.model_ids())
+            ToolError::new(category, diagnosis, self.how_to_name(wanted)).matching(id, self.holders(wanted))
         })
     }
 
-    fn model_ids(&self) -> Vec<String> {
-        self.results
-            .iter()
-            .filter(|result| result.model().is_some())
-            .map(|result| result.result_id().into())
-            .collect()
+    fn holders<T>(&self, wanted: &Held<T>) -> Vec<String> {
+        let holders = self.results.iter().filter(|result| (wanted.within)(result).is_some());
+        holders.map(|result| result.result_id().into()).collect()
     }
 
-    fn how_to_name_a_model(&self) -> String {
-        match self.model_ids().as_slice() {
-            [] => "Fit a model first, then pass its result_id.".into(),
-            ids => format!("The results that hold a model are: {}.", ids.join(", ")),
+    fn how_to_name<T>(&self, wanted: &Held<T>) -> String {
+        match self.holders(wanted).as_slice() {
+            [] => format!("{} first, then pass its result_id.", wanted.first_step),
+            ids => format!("The results that hold one are: {}.", ids.join(", ")),
         }
     }
 }
+
+/// Something that a result holds for later tools.
+struct Held<T> {
+    noun: &'static str,
+    first_step: &'static str,
+    within: fn(&Outcome) -> Option<&Arc<T>>,
+}
+
+const MODEL: Held<Fitted> = Held { noun: "model", first_step: "Fit a model", within: Outcome::model };
+const EXPERIMENT: Held<Experiment> =
+    Held { noun: "experiment", first_step: "Run define_experiment", within: Outcome::experiment };
 
 fn next_id<'a>(prefix: char, taken: impl Iterator<Item = &'a str>) -> String {
     let last = taken.filter_map(|id| id.strip_prefix(prefix)?.parse::<u32>().ok()).max().unwrap_or(0);

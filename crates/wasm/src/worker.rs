@@ -4,17 +4,15 @@ use std::cell::Cell as Shared;
 
 use js_sys::{Date, Function, Uint8Array};
 use wasm_bindgen::prelude::*;
+use yates_protocol::ToolError;
 use yates_protocol::project::checksum;
-use yates_protocol::spreadsheet::{BYTE_ORDER_MARK, csv_line, is_workbook};
+use yates_protocol::spreadsheet::is_workbook;
 use yates_protocol::worker::{Format, Reply, Request, Stage};
-use yates_protocol::{Cell, ColumnSummary, TableSummary, TableView, ToolError};
 use yates_tools::{Progress, RunOptions, Workspace};
 
 use crate::{file_bytes, to_json, workbook};
 
 const PROGRESS_INTERVAL_MS: f64 = 100.0;
-/// Rows are turned into text this many at a time, so that a large table is never held twice as cells.
-const EXPORT_ROWS: usize = 10_000;
 /// From this size on, the full build's speed repays its download.
 const LARGE_FILE: usize = 4_000_000;
 
@@ -76,42 +74,14 @@ impl PageWorker {
                 Reply::Ran(self.0.run_with(&call, options, progress)?.view().into())
             }
             Request::Export { table, format: Format::Csv } => {
-                return Ok((Reply::Done, Some(self.csv(&table)?)));
+                return Ok((Reply::Done, Some(self.0.csv(&table.data_id)?.into_bytes())));
             }
             Request::Export { table, format: Format::Xlsx } => {
-                return Ok((Reply::Done, Some(workbook::write(&[self.sheet(&table)?])?)));
+                return Ok((Reply::Done, Some(workbook::write(&[self.0.worksheet(&table.data_id)?])?)));
             }
             Request::Workbook(tables) => return Ok((Reply::Done, Some(workbook::write(&tables)?))),
         };
         Ok((reply, None))
-    }
-
-    fn csv(&self, table: &TableSummary) -> Result<Vec<u8>, ToolError> {
-        let mut text =
-            BYTE_ORDER_MARK.to_owned() + &csv_line(table.columns.iter().map(|column| &column.name));
-        for start in (0..table.n_rows).step_by(EXPORT_ROWS) {
-            let rows = self.0.cells(&table.data_id, start..start + EXPORT_ROWS)?;
-            text.extend(rows.into_iter().map(|row| csv_line(row.into_iter().map(Option::unwrap_or_default))));
-        }
-        Ok(text.into_bytes())
-    }
-
-    fn sheet(&self, table: &TableSummary) -> Result<TableView, ToolError> {
-        let cell = |(text, column): (Option<String>, &ColumnSummary)| {
-            let number = text
-                .as_ref()
-                .filter(|_| column.kind != "text")
-                .and_then(|text| text.parse::<f64>().ok())
-                .filter(|number| number.is_finite());
-            number.map(Cell::Number).or(text.map(Cell::Text)).unwrap_or(Cell::Empty)
-        };
-        let rows = self.0.cells(&table.data_id, 0..table.n_rows)?;
-        let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
-        Ok(TableView::new(
-            &table.name,
-            &names,
-            rows.into_iter().map(|row| row.into_iter().zip(&table.columns).map(cell).collect()),
-        ))
     }
 }
 
@@ -131,7 +101,7 @@ fn needs_full_build(request: &Request, bytes: &[u8]) -> bool {
 mod tests {
     use serde_json::json;
     use wasm_bindgen_test::wasm_bindgen_test;
-    use yates_protocol::ToolCall;
+    use yates_protocol::{Cell, TableSummary, ToolCall};
 
     use super::*;
 
@@ -165,8 +135,11 @@ mod tests {
     #[wasm_bindgen_test]
     fn a_table_is_exported_with_its_numbers_as_numbers_and_its_text_as_text() {
         let (worker, table) = loaded();
-        let csv = String::from_utf8(worker.csv(&table).unwrap()).unwrap();
+        let csv = worker.0.csv(&table.data_id).unwrap();
         assert!(csv.ends_with("control,2\r\n'=drug,-5.25\r\n'=drug,7\r\n'=drug,\r\n"), "{csv}");
-        assert_eq!(worker.sheet(&table).unwrap().rows[2], [Cell::text("=drug"), Cell::Number(-5.25)]);
+        assert_eq!(
+            worker.0.worksheet(&table.data_id).unwrap().rows[2],
+            [Cell::text("=drug"), Cell::Number(-5.25)]
+        );
     }
 }

@@ -83,7 +83,7 @@ fn result_tables(project: &Project) -> Vec<TableView> {
                 title: format!("{} {}", record.view.result_id, table.title),
                 ..table.clone()
             }),
-            Block::Figure(_) => None,
+            _ => None,
         })
     });
     tables.collect()

@@ -3,6 +3,7 @@
 mod dependence;
 mod doubts;
 mod hint;
+mod planned;
 mod reasons;
 mod response;
 mod strata;
@@ -10,6 +11,8 @@ mod survey;
 
 pub use dependence::{Dependence, dependence, shared_residuals, shared_slopes};
 pub use doubts::Doubt;
+pub use hint::Hint;
+pub use planned::Planned;
 pub use reasons::Replication;
 pub use response::Kind;
 use yates_table::{Role, Subset, Table, r};
@@ -49,6 +52,8 @@ pub struct Question {
     pub kind: Option<Kind>,
     pub equal_variances: Option<bool>,
     pub references: Vec<(String, String)>,
+    /// The design as it was declared. Every factor then has levels, and no group is looked for.
+    pub planned: Option<Planned>,
 }
 
 pub struct Analysis {
@@ -71,6 +76,9 @@ pub enum Finding {
 /// # Errors
 /// If the response does not suit any model, or the data are too few.
 pub fn analyse(table: &Table, question: &Question, progress: &dyn Progress) -> Result<Finding> {
+    if let Some(planned) = &question.planned {
+        return planned::analyse(table, question, planned, progress);
+    }
     let total = if let Some(Kind::Proportion(total)) = &question.kind { Some(total) } else { None };
     let asked: Vec<&str> = [&question.response]
         .into_iter()
@@ -161,7 +169,7 @@ struct Study<'a> {
 }
 
 impl Study<'_> {
-    fn analyse(mut self, mut doubts: Vec<Doubt>) -> Result<Analysis> {
+    fn analyse(self, doubts: Vec<Doubt>) -> Result<Analysis> {
         let steadied = self.steadied_response()?;
         let judge = |strata: &[Stratum]| {
             let spec = self.spec(strata)?;
@@ -171,13 +179,23 @@ impl Study<'_> {
                 self.progress,
             ))
         };
-        let (mut strata, inferred) = strata::choose(&self.groups, &self.treatments, &judge)?;
+        let (strata, inferred) = strata::choose(&self.groups, &self.treatments, &judge)?;
         let mut notes = reasons::about_groups(&self.groups, &strata, &inferred);
         notes.extend(
             self.settings.iter().map(|name| {
                 format!("{name} is laid out as a planned factor is, so the model allows for it.")
             }),
         );
+        self.analyse_with(strata, &steadied, notes, doubts)
+    }
+
+    fn analyse_with(
+        mut self,
+        mut strata: Vec<Stratum>,
+        steadied: &[f64],
+        mut notes: Vec<String>,
+        mut doubts: Vec<Doubt>,
+    ) -> Result<Analysis> {
         let replication = self
             .treatments
             .iter()
@@ -186,7 +204,7 @@ impl Study<'_> {
             .filter(|(is_amount, replication)| !is_amount || !replication.unit.is_empty())
             .map(|(_, replication)| replication)
             .collect();
-        let has_groups = !self.groups.is_empty();
+        let has_groups = !self.groups.is_empty() || self.question.planned.is_some();
 
         let (mut model, mut tests) = self.fit(&strata, &mut notes)?;
         if let Some(exact) = self.unpooled(&model)? {
@@ -204,9 +222,9 @@ impl Study<'_> {
         let cells = cells(&self.treatments, steadied.len());
         doubts.extend(match self.kind {
             Kind::Measurement | Kind::Multiplicative if !model.fit.has_flat_cell() => {
-                doubts::about_measurements(&steadied, &cells)
+                doubts::about_measurements(steadied, &cells)
             }
-            Kind::Binary if strata.is_empty() => doubts::about_events(&steadied, &cells),
+            Kind::Binary if strata.is_empty() => doubts::about_events(steadied, &cells),
             _ => None,
         });
         Ok(Analysis { model, tests, reasons, replication, doubts })
@@ -222,8 +240,9 @@ impl Study<'_> {
             Formula::parse(&format!("{} ~ {}", self.kind.code(response), terms.join(" + ")), self.table)?;
         let is_factor =
             |name: &&String| self.table.column(name).is_ok_and(|column| column.role() != Role::Number);
+        let with_levels = self.treatments.iter().filter(|it| !it.is_amount).map(|it| &it.name);
         let as_factors =
-            factors.iter().chain(covariates).filter(is_factor).chain(&self.settings).cloned().collect();
+            with_levels.chain(covariates.iter().filter(is_factor)).chain(&self.settings).cloned().collect();
         let also_needs = self.groups.iter().map(|group| group.name.clone()).collect();
         Ok(ModelSpec { as_factors, references: references.clone(), also_needs, ..ModelSpec::new(formula) })
     }

@@ -27,7 +27,8 @@ pub(super) enum Summary {
     Other,
 }
 
-pub(super) fn is_missing(cell: &str) -> bool {
+/// Whether a cell that holds this text is read as missing.
+pub fn is_missing(cell: &str) -> bool {
     MISSING_WORDS.contains(&cell)
 }
 

@@ -25,6 +25,7 @@ mod strays;
 mod totals;
 mod unicode;
 
+pub use cells::is_missing as is_missing_text;
 pub use layout::{Layout, SkipReason, Skipped};
 pub use source::{MAX_BYTES, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, check_size};
 pub use unicode::is_plain_text;

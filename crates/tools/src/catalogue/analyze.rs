@@ -235,6 +235,7 @@ impl Analyze {
             kind,
             equal_variances: self.variances.map(|variances| variances == Variances::Equal),
             references: self.reference.pairs(),
+            planned: None,
         })
     }
 }

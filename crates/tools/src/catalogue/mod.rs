@@ -5,6 +5,7 @@ mod anova_effect;
 mod check_assumptions;
 mod compare_groups;
 mod compare_models;
+mod define_experiment;
 mod describe_dataset;
 mod fit_curve;
 mod fit_glm;
@@ -14,6 +15,7 @@ mod fit_survival;
 mod marginal_means;
 mod plot_data;
 mod predict;
+mod sample_data_table;
 mod summarize_data;
 mod test_association;
 mod transform_data;
@@ -42,5 +44,7 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<check_assumptions::CheckAssumptions>(),
         Entry::on_demand::<predict::Predict>(),
         Entry::on_demand::<compare_models::CompareModels>(),
+        Entry::on_demand::<define_experiment::DefineExperiment>(),
+        Entry::on_demand::<sample_data_table::SampleDataTable>(),
     ]
 });

@@ -1,5 +1,6 @@
 //! The sentences, tables, figures and R code that several tools share.
 
+pub mod design;
 pub mod figures;
 pub mod methods;
 pub mod model_figure;

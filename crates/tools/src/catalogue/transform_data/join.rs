@@ -99,6 +99,8 @@ pub fn join(work: &mut Work, step: &Step) -> Result<String> {
         }
         work.put(column.select(&matches).with_name(name))?;
     }
+    work.data.is_simulated |= other.is_simulated;
+    work.data.plan = work.data.plan.take().or_else(|| other.plan.clone());
     work.hide_if(other.exposure == Exposure::RowLevel);
     work.data.lineage.extend(other.lineage.iter().cloned());
     Ok(words)

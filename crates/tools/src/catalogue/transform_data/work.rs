@@ -77,6 +77,8 @@ impl<'w, 'c> Work<'w, 'c> {
             lineage: source.lineage.clone(),
             exposure: source.exposure,
             copies: source.copies,
+            plan: source.plan.clone(),
+            is_simulated: source.is_simulated,
         };
         Self {
             call,
