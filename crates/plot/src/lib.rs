@@ -4,6 +4,7 @@
 //! Only presentation attributes are used, which a strict Content-Security-Policy allows.
 
 mod canvas;
+pub mod diagram;
 pub mod export;
 mod frame;
 mod legend;

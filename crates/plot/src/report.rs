@@ -5,7 +5,7 @@ use yates_protocol::{
     project::{Item, Project},
 };
 
-use crate::{canvas::escape, svg};
+use crate::{canvas::escape, diagram, svg};
 
 const FIGURE_WIDTH: f64 = 640.0;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -53,6 +53,18 @@ fn note(text: &str) -> String {
     format!("<p class=\"note\">{}</p>", escape(text))
 }
 
+fn warning(text: &str) -> String {
+    format!("<p class=\"warning\">{}</p>", escape(text))
+}
+
+fn captioned(svg: &str, title: &str, caption: &str) -> String {
+    format!(
+        "<figure>{svg}<figcaption>{} {}</figcaption></figure>",
+        element("b", &format!("{title}.")),
+        escape(caption)
+    )
+}
+
 fn list(tag: &str, items: impl IntoIterator<Item = String>) -> String {
     let items: String = items.into_iter().map(|item| element("li", &item)).collect();
     if items.is_empty() { items } else { format!("<{tag}>{items}</{tag}>") }
@@ -69,6 +81,7 @@ fn data(table: &TableSummary, checksum: Option<&str>) -> String {
     let checksum = checksum.map_or_else(String::new, |checksum| note(&format!("SHA-256: {checksum}")));
     element("h3", &format!("{}: {}", table.data_id, table.name))
         + &element("p", &size)
+        + &if table.simulated { warning(TableSummary::SIMULATED) } else { String::new() }
         + &checksum
         + &list("ul", table.notes.clone())
         + &list("ol", steps)
@@ -80,19 +93,13 @@ fn result(view: &View) -> String {
         element("h3", &format!("{}: {}", view.result_id, view.title)),
         element("p", &view.interpretation.summary)
     );
-    html.extend(
-        view.warnings.iter().map(|warning| format!("<p class=\"warning\">{}</p>", escape(&warning.message))),
-    );
+    html.extend(view.warnings.iter().map(|shown| warning(&shown.message)));
     html += &list("ul", view.interpretation.facts.clone());
     for block in &view.blocks {
         html += &match block {
             Block::Diagram(_) => continue,
             Block::Table(shown) => table(shown),
-            Block::Figure(figure) => {
-                let caption =
-                    format!("{} {}", element("b", &format!("{}.", figure.title)), escape(&figure.caption));
-                format!("<figure>{}<figcaption>{caption}</figcaption></figure>", svg(figure, FIGURE_WIDTH))
-            }
+            Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),
         };
     }
     let source = view.source_data_id.as_ref().map_or_else(String::new, |id| format!("Table {id}: "));

@@ -35,6 +35,12 @@ pub struct TableSummary {
     pub offers: Vec<Offer>,
 }
 
+impl TableSummary {
+    /// What is said wherever a simulated table is shown.
+    pub const SIMULATED: &str =
+        "Its responses are simulated. They are not measurements, and show nothing about your treatments.";
+}
+
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct LineageStep {
     /// The table on which the call that held this step was made.

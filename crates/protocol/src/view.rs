@@ -51,6 +51,13 @@ pub struct Offer {
     pub ready: bool,
 }
 
+impl View {
+    /// Whether it rests on responses that were made up by a simulation.
+    pub fn is_simulated(&self) -> bool {
+        self.warnings.iter().any(|warning| warning.code == "simulated_data")
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Interpretation {
     pub summary: String,

@@ -1,6 +1,9 @@
 //! What a tool's form holds, read from its schema. A draft is the arguments as the user has typed
-//! them so far: numbers are still text, and blanks are still there.
+//! them so far: numbers and short lists are still text, and blanks are still there.
 
+mod line;
+
+pub use line::{items_of_line, line_of};
 use serde_json::{Map, Value};
 use yates_protocol::{Control, ToolSpec};
 
@@ -21,6 +24,14 @@ pub struct Field {
     pub only_for: Option<(String, Vec<Value>)>,
     /// Whether it names a column that the call will make, which other fields may then pick.
     pub names_new_column: bool,
+    /// The title of the step of a guided form that starts at this field.
+    pub step: Option<String>,
+    /// What an empty text box suggests.
+    pub example: Option<String>,
+    /// The words on the button that adds an item to it.
+    pub add: Option<String>,
+    /// Whether it takes sentences.
+    pub is_long: bool,
     pub kind: Kind,
 }
 
@@ -47,9 +58,10 @@ fn properties(schema: &Value) -> Vec<Field> {
     let required = |name: &str| schema["required"].as_array().is_some_and(|all| all.contains(&name.into()));
     let field = |(name, schema): (&String, &Value)| {
         let kind = Kind::of(schema);
+        let words = |key: &str| schema[key].as_str().map(String::from);
         let label = match (schema["x-label"].as_str(), kind.control()) {
             (Some(title), _) => title.into(),
-            (_, Some(Control::Table)) => "Table".into(),
+            (_, Some(Control::Table)) if name.ends_with("data_id") => "Table".into(),
             (_, Some(Control::Model)) if matches!(kind, Kind::List(_)) => "Models".into(),
             (_, Some(Control::Model)) => "Model".into(),
             _ => in_words(name),
@@ -57,7 +69,8 @@ fn properties(schema: &Value) -> Vec<Field> {
         Field {
             name: name.clone(),
             label,
-            help: plain(schema["description"].as_str().unwrap_or_default(), &kind),
+            help: words("x-help")
+                .unwrap_or_else(|| plain(schema["description"].as_str().unwrap_or_default(), &kind)),
             required: required(name),
             advanced: schema["x-advanced"] == true,
             default: schema["default"].clone(),
@@ -66,6 +79,10 @@ fn properties(schema: &Value) -> Vec<Field> {
                 Some((sibling.clone(), values.as_array()?.clone()))
             }),
             names_new_column: schema["x-new-column"] == true,
+            step: words("x-step"),
+            example: words("x-example"),
+            add: words("x-add"),
+            is_long: schema["x-long"] == true,
             kind,
             ..Field::default()
         }
@@ -111,9 +128,9 @@ pub fn text(value: &Value) -> String {
     }
 }
 
-/// Sets the top-level field that picks a `control` to `id`, unless the arguments give it already.
+/// Sets the field that [`takes`] a `control` to `id`, unless the arguments give it already.
 pub fn preselect(spec: &ToolSpec, arguments: &mut Value, control: Control, id: &str) {
-    if let Some(field) = fields(spec).iter().find(|field| field.kind.control() == Some(control))
+    if let Some(field) = fields(spec).iter().find(|field| field.needs(control))
         && let Some(arguments) = arguments.as_object_mut()
         && arguments.get(&field.name).is_none_or(Value::is_null)
     {
@@ -122,11 +139,53 @@ pub fn preselect(spec: &ToolSpec, arguments: &mut Value, control: Control, id: &
     }
 }
 
+/// Whether the tool cannot run without a table, a model or an experiment, as `control` says.
 pub fn takes(spec: &ToolSpec, control: Control) -> bool {
-    fields(spec).iter().any(|field| field.kind.control() == Some(control))
+    fields(spec).iter().any(|field| field.needs(control))
+}
+
+/// The fields of each step of a guided form, which an ordinary form has none of.
+pub fn steps(fields: &[Field]) -> Vec<&[Field]> {
+    let is_guided = fields.first().is_some_and(|first| first.step.is_some());
+    fields.chunk_by(|_, next| next.step.is_none()).filter(|_| is_guided).collect()
+}
+
+/// Advice that names tools, with their titles in place of their names. A name that is also an English
+/// word counts only after "use".
+pub fn naming_titles(advice: &str, specs: &[ToolSpec]) -> String {
+    let mut follows_use = false;
+    let word = |word: &str| {
+        let name = word.trim_end_matches([' ', ',', '.', ':', ';']);
+        let is_name =
+            std::mem::replace(&mut follows_use, name.eq_ignore_ascii_case("use")) || name.contains('_');
+        let spec = specs.iter().find(|spec| is_name && spec.name == name);
+        spec.map_or_else(|| word.into(), |spec| word.replace(name, &format!("“{}”", spec.title)))
+    };
+    advice.split_inclusive(' ').map(word).collect()
+}
+
+/// Whether nothing has been typed or picked in a part of a draft.
+pub fn is_blank(draft: &Value) -> bool {
+    match draft {
+        Value::Array(items) => items.iter().all(is_blank),
+        Value::Object(fields) => fields.values().all(is_blank),
+        other => text(other).trim().is_empty(),
+    }
 }
 
 impl Field {
+    /// The table is optional in a schema only because a lone table need not be named.
+    pub fn needs(&self, control: Control) -> bool {
+        self.kind.control() == Some(control) && (self.required || self.name == "data_id")
+    }
+
+    pub fn placeholder(&self) -> String {
+        match (&self.example, &self.default) {
+            (Some(example), _) => format!("e.g. {example}"),
+            (_, default) => line_of(default),
+        }
+    }
+
     /// `siblings` is the draft of the group that holds it.
     pub fn applies(&self, siblings: &Value) -> bool {
         self.only_for.as_ref().is_none_or(|(sibling, values)| values.contains(&siblings[sibling]))
@@ -156,6 +215,10 @@ impl Kind {
                 Self::Choice(choices.iter().map(text).map(|value| (value.clone(), words(&value))).collect())
             }
             (Some("number" | "integer"), _) => Self::Number,
+            // A question that may be left open, as a tick cannot be.
+            (Some("boolean"), _) if schema["x-question"] == true => {
+                Self::Choice(vec![("true".into(), "Yes".into()), ("false".into(), "No".into())])
+            }
             (Some("boolean"), _) => Self::Boolean,
             (Some("array"), _) => Self::List(Box::new(Self::of(&schema["items"]))),
             (Some("object"), _) => Self::Group(properties(schema)),
@@ -226,6 +289,7 @@ impl Kind {
             (Self::Number, Value::String(typed)) => {
                 Some(number(typed.trim()).unwrap_or_else(|| draft.clone()))
             }
+            (Self::List(_), Value::String(line)) => self.arguments(&items_of_line(line).into()),
             (Self::List(item), Value::Array(items)) => {
                 let items: Vec<Value> = items.iter().filter_map(|draft| item.arguments(draft)).collect();
                 (!items.is_empty()).then(|| items.into())

@@ -56,3 +56,27 @@ fn a_typed_number_is_parsed_or_else_left_for_the_tool_to_refuse() {
     let sent = [" .9 ", "12", "0,9", "inf"].map(|typed| Kind::Number.arguments(&typed.into()).unwrap());
     assert_eq!(sent, [json!(0.9), json!(12), json!("0,9"), json!("inf")]);
 }
+
+#[test]
+fn a_list_is_typed_on_one_line() {
+    assert_eq!(items_of_line(" DMSO,A ,, high dose, "), ["DMSO", "A", "high dose"]);
+    assert_eq!(items_of_line("0,5; 1,5"), ["0,5", "1,5"]);
+    assert_eq!(items_of_line("6\" pot, tray"), ["6\" pot", "tray"]);
+    let awkward = ["2,4-D", "a; b", "6\" pot", "plain"];
+    assert_eq!(items_of_line(&line_of(&json!(awkward))), awkward);
+    assert_eq!(Kind::List(Box::new(Kind::Number)).arguments(&"1, 2.5".into()), Some(json!([1, 2.5])));
+}
+
+#[test]
+fn advice_names_tools_by_their_titles() {
+    let spec = |name: &str| ToolSpec {
+        name: name.into(),
+        title: "T".into(),
+        group: String::new(),
+        description: String::new(),
+        parameters: Value::Null,
+    };
+    let advice =
+        naming_titles("To predict, use predict or plot_data.", &[spec("predict"), spec("plot_data")]);
+    assert_eq!(advice, "To predict, use “T” or “T”.");
+}

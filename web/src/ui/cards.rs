@@ -1,14 +1,12 @@
 //! Cards for what went wrong, and the buttons that lead from one card to the next.
 
 use leptos::prelude::*;
-use serde_json::json;
 use yates_agent::Failure;
-use yates_protocol::{Control, ToolCall, ToolError, ToolSpec};
+use yates_protocol::{ToolCall, ToolError};
 
 use super::files::Upload;
 use super::session::{Dialog, Session};
 use super::widgets::{button, icon, icons, prose};
-use crate::form;
 
 pub fn error_card(
     session: Session,
@@ -66,15 +64,4 @@ pub fn import_button(session: Session, class: &'static str, label: &str, upload:
 pub fn delete_button(session: Session, id: &str) -> AnyView {
     let id = id.to_owned();
     button("", "Delete", move || session.delete(&id))
-}
-
-/// A button that applies a tool to the table or model `id`, by way of its form if it has more to ask.
-pub fn offer(session: Session, class: &'static str, spec: &ToolSpec, control: Control, id: &str) -> AnyView {
-    let mut call = ToolCall::new(&spec.name, json!({}));
-    form::preselect(spec, &mut call.arguments, control, id);
-    let is_settled = |field: &form::Field| field.advanced || field.kind == form::Kind::Picked(control);
-    let is_ready = form::fields(spec).iter().all(is_settled);
-    button(class, &spec.title, move || {
-        if is_ready { session.run(call.clone()) } else { session.show(Dialog::Tool(call.clone())) }
-    })
 }

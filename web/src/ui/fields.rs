@@ -5,12 +5,16 @@ use serde_json::Value;
 use yates_protocol::{ColumnSummary, Control};
 
 use super::session::Session;
-use super::widgets::{button, icon, icons, prose};
+use super::widgets::prose;
 use crate::form::{self, Choice, Field, Kind};
+
+const MOST_ON_A_LINE: usize = 3;
 
 #[derive(Clone, Copy)]
 pub struct Draft {
     session: Session,
+    /// It may be left incomplete, and its lists start with a blank item to show what they take.
+    pub is_guided: bool,
     pub value: RwSignal<Value>,
     /// Of the table that the draft names, or that its model was fitted to.
     columns: Memo<Vec<ColumnSummary>>,
@@ -20,9 +24,11 @@ pub struct Draft {
 impl Draft {
     pub fn new(session: Session, fields: &[Field], value: Value) -> Self {
         let value = RwSignal::new(value);
-        let names_source =
-            |field: &&Field| matches!(field.kind.control(), Some(Control::Table | Control::Model));
-        let source = fields.iter().find(names_source).map(|field| field.name.clone()).unwrap_or_default();
+        let source = fields.iter().find(|field| field.needs(Control::Table) || field.needs(Control::Model));
+        let source = source
+            .or_else(|| fields.iter().find(|field| field.kind.control() == Some(Control::Model)))
+            .map(|field| field.name.clone())
+            .unwrap_or_default();
         let columns = Memo::new(move |_| {
             let id = value.with(|draft| form::text(draft[&source].get(0).unwrap_or(&draft[&source])));
             let project = session.project.read();
@@ -32,18 +38,18 @@ impl Draft {
         });
         let whole = Kind::Group(fields.to_vec());
         let new_columns = Memo::new(move |_| whole.new_columns(&value.read()));
-        Self { session, value, columns, new_columns }
+        Self { session, is_guided: !form::steps(fields).is_empty(), value, columns, new_columns }
     }
 
-    fn get(self, place: &str) -> Value {
+    pub(super) fn get(self, place: &str) -> Value {
         self.value.with(|draft| draft.pointer(place).cloned().unwrap_or_default())
     }
 
-    fn change(self, place: &str, change: impl FnOnce(&mut Value)) {
+    pub(super) fn change(self, place: &str, change: impl FnOnce(&mut Value)) {
         self.value.update(|draft| draft.pointer_mut(place).into_iter().next().map_or((), change));
     }
 
-    fn change_list(self, place: &str, change: impl FnOnce(&mut Vec<Value>)) {
+    pub(super) fn change_list(self, place: &str, change: impl FnOnce(&mut Vec<Value>)) {
         self.change(place, |list| list.as_array_mut().map_or((), change));
     }
 
@@ -82,17 +88,21 @@ impl Draft {
     fn labelled(self, field: &Field, parent: &str) -> AnyView {
         let place = format!("{parent}/{}", field.name);
         // What a schema says of handles is for a model, which has no picker.
-        let is_handle = matches!(field.kind, Kind::Picked(Control::Table | Control::Model));
+        let is_handle =
+            matches!(field.kind, Kind::Picked(Control::Table | Control::Model | Control::Experiment))
+                && (field.help.contains("result id")
+                    || field.help.contains("data id")
+                    || field.name == "data_id");
         let help = view! { <small id=format!("{place}:help") hidden=is_handle>{prose(&field.help)}</small> };
         let input = self.input(field, &field.kind, place.clone());
         let label = field.label.clone();
-        match field.kind {
-            Kind::List(_) | Kind::Group(_) => {
+        match &field.kind {
+            Kind::List(_) | Kind::Group(_) if !is_line(&field.kind) => {
                 view! { <fieldset class="field"><legend class="label">{label}</legend> {input} {help}</fieldset> }
                     .into_any()
             }
             _ => view! {
-                <div class="field" class:switch=field.kind == Kind::Boolean>
+                <div class="field" class:switch=field.kind == Kind::Boolean class:line=is_line(&field.kind)>
                     <label class="label" for=place>{label}</label> {input} {help}
                 </div>
             }
@@ -100,18 +110,57 @@ impl Draft {
         }
     }
 
-    fn input(self, field: &Field, kind: &Kind, place: String) -> AnyView {
+    pub(super) fn input(self, field: &Field, kind: &Kind, place: String) -> AnyView {
         match kind {
-            Kind::Group(fields) => {
-                let is_step = fields.iter().filter(|field| field.only_for.is_some()).count() > 1;
-                view! { <div class=if is_step { "fields step" } else { "group" }>{self.fields(fields, &place)}</div> }.into_any()
-            }
-            Kind::List(item) if is_picked(item) => self.chips(item, place),
+            Kind::Group(fields) => self.group(fields, &place),
+            _ if is_line(kind) => self.line(field, place),
+            Kind::List(item) if self.is_picked(item) => self.chips(item, place),
             Kind::List(item) => self.rows(field, item, place),
             Kind::Boolean => self.checkbox(field, place),
-            _ if is_picked(kind) => self.select(field, kind, place),
+            _ if self.is_picked(kind) => self.select(field, kind, place),
+            _ if field.is_long => self.text_area(field, place),
             _ => self.text_box(field, kind, place),
         }
+    }
+
+    /// A few fields share a line. More get a frame, and room for their help.
+    fn group(self, fields: &[Field], place: &str) -> AnyView {
+        let class = match fields.iter().filter(|field| field.only_for.is_some()).count() {
+            cases if 2 * cases > fields.len() => "fields step",
+            _ if fields.len() > MOST_ON_A_LINE => "step framed",
+            _ => "group",
+        };
+        let (folded, main): (Vec<&Field>, Vec<&Field>) =
+            fields.iter().partition(|field| field.advanced && class == "step framed");
+        view! { <div class=class>{self.fields(main, place)} {self.folded(&folded, place)}</div> }.into_any()
+    }
+
+    /// Whether every value it can take is known. A column may have too many levels to list.
+    fn is_picked(self, kind: &Kind) -> bool {
+        match kind {
+            Kind::Picked(Control::Level | Control::Formula) => false,
+            Kind::Picked(Control::Unit) => self.value.with_untracked(|draft| draft["units"].is_array()),
+            _ => matches!(kind, Kind::Choice(_) | Kind::Picked(_)),
+        }
+    }
+
+    /// An item of a guided form that is left wholly blank is dropped, and so needs nothing.
+    pub(super) fn is_required(self, required: bool, place: &str) -> Memo<bool> {
+        let parent = place.rsplit_once('/').unwrap_or_default().0.to_owned();
+        Memo::new(move |_| {
+            required && !(self.is_guided && !parent.is_empty() && form::is_blank(&self.get(&parent)))
+        })
+    }
+
+    /// The names of the draft's units, but for the one that `place` belongs to.
+    pub(super) fn units(self, place: &str) -> Vec<String> {
+        let units = self.get("/units");
+        let others = units.as_array().into_iter().flatten().enumerate();
+        let others = others.filter(|(at, _)| !place.starts_with(&format!("/units/{at}/")));
+        others
+            .map(|(_, unit)| form::text(&unit["name"]).trim().to_owned())
+            .filter(|name| !name.is_empty())
+            .collect()
     }
 
     fn choices(self, kind: &Kind, place: &str) -> Vec<Choice> {
@@ -126,6 +175,10 @@ impl Draft {
             Kind::Picked(Control::Model) => {
                 project.models().map(|it| labelled(&it.result_id, &it.title)).collect()
             }
+            Kind::Picked(Control::Experiment) => {
+                project.experiments().map(|(id, name)| labelled(id, name)).collect()
+            }
+            Kind::Picked(Control::Unit) => self.units(place).iter().map(plain).collect(),
             Kind::Picked(control @ (Control::Column | Control::NumberColumn)) => {
                 let fitting = columns.iter().filter(|it| *control == Control::Column || it.kind != "text");
                 let made = self.new_columns.get();
@@ -143,7 +196,7 @@ impl Draft {
     }
 
     /// The choices, and after them any chosen value that is not among them, so that none is hidden.
-    fn choices_with_chosen(self, kind: &Kind, place: &str) -> Memo<Vec<Choice>> {
+    pub(super) fn choices_with_chosen(self, kind: &Kind, place: &str) -> Memo<Vec<Choice>> {
         let (kind, place) = (kind.clone(), place.to_owned());
         Memo::new(move |_| {
             let mut choices = self.choices(&kind, &place);
@@ -174,7 +227,7 @@ impl Draft {
             view! { <option value=value.clone() prop:selected=move || chosen.get() == value>{words}</option> }
         };
         view! {
-            <select id=place.clone() aria-describedby=format!("{place}:help") required=required
+            <select id=place.clone() aria-describedby=format!("{place}:help") required=self.is_required(required, &place)
                 on:change=move |event| self.change(&place, |value| *value = event_target_value(&event).into())>
                 <option value="" prop:selected=move || chosen.read().is_empty()>{blank}</option>
                 {move || choices.get().into_iter().map(option).collect_view()}
@@ -196,13 +249,22 @@ impl Draft {
             <input type="text" id=place.clone() aria-describedby=format!("{place}:help") list=list.clone()
                 aria-label=is_item.then(|| field.label.clone())
                 class:formula=*kind == Kind::Picked(Control::Formula)
-                required=field.required && !is_item pattern=field.pattern
-                placeholder=(!is_item).then(|| form::text(&field.default))
+                required=self.is_required(field.required && !is_item, &place) pattern=field.pattern
+                placeholder=(!is_item).then(|| field.placeholder())
                 autocomplete="off" autocapitalize="off" spellcheck="false" prop:value=text
                 on:input=move |event| self.change(&place, |value| *value = event_target_value(&event).into()) />
             <datalist id=list>
                 {move || hints.get().into_iter().map(|(value, _)| view! { <option value=value></option> }).collect_view()}
             </datalist>
+        }
+        .into_any()
+    }
+
+    fn text_area(self, field: &Field, place: String) -> AnyView {
+        view! {
+            <textarea id=place.clone() aria-describedby=format!("{place}:help") rows="2" required=field.required
+                placeholder=field.placeholder() prop:value=self.text(&place)
+                on:input=move |event| self.change(&place, |value| *value = event_target_value(&event).into())></textarea>
         }
         .into_any()
     }
@@ -216,67 +278,8 @@ impl Draft {
         }
         .into_any()
     }
-
-    /// A list picked from known choices, kept in the order in which they were ticked.
-    fn chips(self, item: &Kind, place: String) -> AnyView {
-        let choices = self.choices_with_chosen(item, &place);
-        let chip = move |(value, words): Choice| {
-            let (value, place) = (Value::from(value), place.clone());
-            let is_ticked = {
-                let (value, place) = (value.clone(), place.clone());
-                move || self.get(&place).as_array().is_some_and(|list| list.contains(&value))
-            };
-            let toggle = move |event| {
-                self.change_list(&place, |list| {
-                    list.retain(|other| *other != value);
-                    list.extend(event_target_checked(&event).then(|| value.clone()));
-                });
-            };
-            view! { <label class="chip"><input type="checkbox" prop:checked=is_ticked on:change=toggle /> {words}</label> }
-        };
-        view! { <div class="chips">{move || choices.get().into_iter().map(chip.clone()).collect_view()}</div> }.into_any()
-    }
-
-    /// A list of anything else, as rows to add and remove.
-    fn rows(self, field: &Field, item: &Kind, place: String) -> AnyView {
-        // A new row that is itself a list starts with one entry, to show what it takes.
-        let (label, given) = match item {
-            Kind::List(_) => ("Add a set of values", vec![Value::Null].into()),
-            Kind::Group(fields) if fields.iter().any(|it| it.only_for.is_some()) => {
-                ("Add a step", Value::Null)
-            }
-            _ => ("Add a row", Value::Null),
-        };
-        let (field, item, blank) = (field.clone(), item.clone(), item.draft(&given));
-        if field.required && field.kind == Kind::List(Box::new(item.clone())) {
-            self.change_list(&place, |list| list.resize(list.len().max(1), blank.clone()));
-        }
-        let place = StoredValue::new(place);
-        let count = move || 0..self.get(&place.read_value()).as_array().map_or(0, Vec::len);
-        let row = move |at: usize| {
-            let remove = move |_| self.change_list(&place.read_value(), |list| drop(list.remove(at)));
-            view! {
-                <div class="row">
-                    <div class="grows">{self.input(&field, &item, format!("{}/{at}", place.read_value()))}</div>
-                    <button type="button" class="quiet" aria-label="Remove" on:click=remove>{icon(icons::CLOSE)}</button>
-                </div>
-            }
-        };
-        view! {
-            <div class="rows">
-                <For each=count key=|at| *at children=row />
-                {button("quiet", label, move || self.change_list(&place.read_value(), |list| list.push(blank.clone())))}
-            </div>
-        }
-        .into_any()
-    }
 }
 
-/// Whether every value it can take is known. A column may have too many levels to list.
-fn is_picked(kind: &Kind) -> bool {
-    matches!(
-        kind,
-        Kind::Choice(_)
-            | Kind::Picked(Control::Table | Control::Model | Control::Column | Control::NumberColumn)
-    )
+fn is_line(kind: &Kind) -> bool {
+    matches!(kind, Kind::List(item) if matches!(**item, Kind::Text | Kind::Number))
 }

@@ -7,7 +7,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement, Url};
 use yates_plot::export;
-use yates_protocol::{Block, Category, Figure, ToolError};
+use yates_protocol::{Block, Category, Diagram, Figure, ToolError};
 
 use super::download::{self, blob_of};
 use super::session::Session;
@@ -97,6 +97,18 @@ pub fn figure(session: Session, result_id: &str, place: usize, saved: Figure) ->
             </div>
             {editor}
         </div>
+    }
+    .into_any()
+}
+
+pub fn diagram(diagram: Diagram) -> AnyView {
+    let width = expect_context::<FigureWidth>().0;
+    let (title, caption) = (format!("{}. ", diagram.title), diagram.caption.clone());
+    view! {
+        <figure>
+            <div inner_html=move || yates_plot::diagram::svg(&diagram, width.get())></div>
+            <figcaption><strong>{title}</strong> {caption}</figcaption>
+        </figure>
     }
     .into_any()
 }

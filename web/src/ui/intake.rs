@@ -1,19 +1,15 @@
-//! The ways a table comes in: dropped, picked, pasted, or the example.
+//! The ways a table comes in: dropped, picked or pasted.
 
-use js_sys::{Array, Uint8Array};
+use js_sys::Array;
 use leptos::html::Input;
 use leptos::{ev, prelude::*};
 use web_sys::{DragEvent, FileList};
-use yates_protocol::{Category, ToolError};
 
 use super::dialog::dialog_form;
 use super::download::blob_of;
-use super::http::site_file;
-use super::session::{Dialog, Session};
-use super::widgets::{button, icon, icons};
+use super::session::Session;
+use super::widgets::button;
 use crate::plain_text;
-
-const EXAMPLE: &str = "doe_experiment.csv";
 
 fn load_files(session: Session, files: Option<FileList>) {
     for file in files.iter().flat_map(|files| (0..files.length()).filter_map(|at| files.get(at))) {
@@ -23,22 +19,6 @@ fn load_files(session: Session, files: Option<FileList>) {
 
 fn load_text(session: Session, text: String) {
     session.load("pasted.txt".into(), blob_of(&Array::of1(&text.into()), ""));
-}
-
-fn load_example(session: Session) {
-    session.start(async move {
-        match site_file(EXAMPLE).await {
-            Some(bytes) => session.load(EXAMPLE.into(), blob_of(&Array::of1(&Uint8Array::from(&*bytes)), "")),
-            None => {
-                let error = ToolError::new(
-                    Category::BadFile,
-                    "The download failed.",
-                    "Check your connection and try again.",
-                );
-                session.fail("The example could not be opened".into(), error);
-            }
-        }
-    });
 }
 
 pub fn pick_button(session: Session, class: &'static str, label: &'static str) -> AnyView {
@@ -53,37 +33,6 @@ pub fn pick_button(session: Session, class: &'static str, label: &'static str) -
         <input type="file" multiple hidden node_ref=input on:change:target=picked />
     }
     .into_any()
-}
-
-#[component]
-pub fn Start() -> impl IntoView {
-    let session = Session::current();
-    view! {
-        <section class="start">
-            <h2>"What does your experiment show?"</h2>
-            <p class="lead">
-                "Bring a table of results. Yates finds its batches and replicates, fits the model that \
-                 respects them, and gives you the effect with its interval."
-            </p>
-            <div class="drop-zone">
-                {icon(icons::TABLE)}
-                <p><strong>"Drop a CSV file or an Excel workbook here"</strong></p>
-                <p class="muted">"A row for each reading, a column for each group, or plate grids"</p>
-                <div class="actions">
-                    {pick_button(session, "primary", "Choose a file")}
-                    {button("", "Paste cells", move || session.show(Dialog::Paste))}
-                </div>
-            </div>
-            <div class="example">
-                <p class="grows">
-                    <strong>"Does formulation B matter, allowing for batches?"</strong>
-                    <span class="muted">"A simulated assay of three formulations in twelve batches"</span>
-                </p>
-                {button("", "Open the example", move || load_example(session))}
-            </div>
-            <p class="muted">"Your rows stay on this computer. Every number is calculated here, in this tab."</p>
-        </section>
-    }
 }
 
 pub fn paste_form(session: Session) -> AnyView {

@@ -11,9 +11,12 @@ mod fields;
 mod figure;
 mod files;
 mod grid;
+mod guide;
 mod http;
 mod import_panel;
 mod intake;
+mod lists;
+mod offers;
 mod project_panel;
 mod result_card;
 mod result_table;
@@ -21,6 +24,7 @@ mod saving;
 mod session;
 mod settings;
 mod sidebar;
+mod start;
 mod store;
 mod table_card;
 mod tool_form;
@@ -32,11 +36,12 @@ use leptos::prelude::*;
 use self::composer::Composer;
 use self::dialog::Dialogs;
 use self::feed::Feed;
-use self::intake::{DropTarget, Start};
+use self::intake::DropTarget;
 use self::project_panel::Unsaved;
 use self::saving::SaveState;
 use self::session::Session;
 use self::sidebar::Sidebar;
+use self::start::Start;
 
 pub fn mount() {
     console_error_panic_hook::set_once();
@@ -51,7 +56,10 @@ fn App() -> impl IntoView {
     let session = Session::new();
     provide_context(session);
     provide_context(figure::FigureWidth::of_window());
-    let is_blank = move || session.generation.get() > 0 && session.project.read().tables().next().is_none();
+    let is_blank = move || {
+        session.generation.get() > 0
+            && session.project.read().items().all(|item| item.handles().next().is_none())
+    };
     window_event_listener(leptos::ev::beforeunload, move |event| {
         if session.save_state.get_untracked() != SaveState::Saved
             && session.project.with_untracked(|project| !project.log.is_empty())

@@ -4,14 +4,17 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use yates_protocol::project::Record;
-use yates_protocol::{Block, Control, Warning};
+use yates_protocol::{Block, Warning};
 
-use super::cards::{delete_button, edit_button, offer, suggestion};
-use super::figure::figure;
+use super::cards::{delete_button, edit_button, suggestion};
+use super::figure::{diagram, figure};
+use super::offers;
 use super::result_table::result_table;
 use super::session::Session;
-use super::table_card::table_card;
-use super::widgets::{bullets, button, copy_button, disclosure, icon, icons, menu, prose, warning};
+use super::table_card::{sheet_to_take, table_card};
+use super::widgets::{
+    bullets, button, copy_button, disclosure, icon, icons, menu, prose, simulated_badge, warning,
+};
 use crate::{form, plain_text};
 
 pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) -> AnyView {
@@ -25,8 +28,10 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
         }
     }
     let specs = session.specs.get_untracked();
-    let readers = specs.iter().filter(|spec| view.holds_model && form::takes(spec, Control::Model));
-    let offers = readers.map(|spec| offer(session, "", spec, Control::Model, &view.result_id)).collect_view();
+    let steps: Vec<String> =
+        view.interpretation.next_steps.iter().map(|step| form::naming_titles(step, &specs)).collect();
+    let next_steps =
+        bullets("facts", &steps).map(|steps| view! { <div class="next"><h3>"Next"</h3> {steps}</div> });
     let source = session.project.with_untracked(|project| {
         let table = project.table(view.source_data_id.as_ref()?).filter(|_| project.tables().count() > 1)?;
         Some(view! { <span class="muted">{table.name.clone()}</span> })
@@ -54,6 +59,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
                 <button class="fold" aria-expanded=move || open.get().to_string() on:click=move |_| open.set(!open.get())>
                     <span class="handle">{view.result_id.clone()}</span>
                     <span class="grows">{view.title.clone()}</span>
+                    {simulated_badge(view.is_simulated())}
                     {source}
                     {icon(icons::CHEVRON)}
                 </button>
@@ -62,9 +68,11 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
             {view.warnings.iter().map(|shown| caution(session, shown, view.source_data_id.as_deref())).collect_view()}
             <div class="body" hidden=move || !open.get()>
                 {bullets("facts", &view.interpretation.facts)}
+                {view.new_table.as_ref().and_then(|table| sheet_to_take(session, table))}
                 {figures}
                 {tables}
-                <div class="actions">{offers}</div>
+                {next_steps}
+                {offers::of_result(session, &record)}
                 <footer>
                     <span class="grows muted">{view.rows.as_ref().map(ToString::to_string)}</span>
                     {edit_button(session, "quiet", record.call.clone())}

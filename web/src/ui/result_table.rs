@@ -11,6 +11,9 @@ use crate::plain_text;
 /// A longer table waits for a click to show the rest.
 const ROWS_AT_FIRST: usize = 20;
 
+/// A table with a longer cell is one of sentences. On a narrow screen its rows are stacked.
+const LONGEST_LABEL: usize = 60;
+
 fn exports(session: Session, name: String, table: TableView) -> AnyView {
     let (table, stem) = (StoredValue::new(table), StoredValue::new(name.clone()));
     let file = move |ending: &str| format!("{}.{ending}", stem.get_value());
@@ -37,13 +40,26 @@ pub fn result_table(session: Session, result_id: &str, table: TableView) -> AnyV
     let numeric: Vec<bool> = (0..columns.len()).map(is_numeric).collect();
     let heading =
         |(name, &numeric): (String, &bool)| view! { <th scope="col" class:numeric=numeric>{name}</th> };
-    let headings = columns.into_iter().zip(&numeric).map(heading).collect_view();
+    let has_sentences =
+        rows.iter().flatten().any(|cell| matches!(cell, Cell::Text(text) if text.len() > LONGEST_LABEL))
+            && numeric.iter().all(|numeric| !numeric);
+    let headings = columns.iter().cloned().zip(&numeric).map(heading).collect_view();
     let total = rows.len();
     let shown = RwSignal::new(ROWS_AT_FIRST);
     let body = move || {
-        let cell =
-            |(cell, &numeric): (&Cell, &bool)| view! { <td class:numeric=numeric>{cell.to_string()}</td> };
-        let row = |row: &Vec<Cell>| view! { <tr>{row.iter().zip(&numeric).map(cell).collect_view()}</tr> };
+        let cell = |((cell, &numeric), column): ((&Cell, &bool), &String)| {
+            let text = cell.to_string();
+            let content = match column.as_str() {
+                "Severity" => {
+                    view! { <span class="badge" data-severity=text.to_lowercase()>{text.clone()}</span> }
+                        .into_any()
+                }
+                _ if has_sentences => prose(&text),
+                _ => text.into_any(),
+            };
+            view! { <td class:numeric=numeric data-column=has_sentences.then(|| column.clone())>{content}</td> }
+        };
+        let row = |row: &Vec<Cell>| view! { <tr>{row.iter().zip(&numeric).zip(&columns).map(cell).collect_view()}</tr> };
         rows.iter().take(shown.get()).map(row).collect_view()
     };
     let more = move || {
@@ -55,7 +71,7 @@ pub fn result_table(session: Session, result_id: &str, table: TableView) -> AnyV
         <div class="table">
             <header><h3>{title.clone()}</h3> {exports}</header>
             <div class="wide" tabindex="0" role="group" aria-label=title>
-                <table>
+                <table class:sentences=has_sentences>
                     <thead><tr>{headings}</tr></thead>
                     <tbody>{body}</tbody>
                 </table>

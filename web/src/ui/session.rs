@@ -17,6 +17,7 @@ use yates_protocol::{Control, ToolCall, ToolError, ToolSpec, View};
 use super::engine::{Engine, Event, Files};
 use super::files::Upload;
 use super::saving::{SaveState, Slot};
+use super::tool_form::Unsent;
 use super::worker::{Answer, did_not_start, out_of_step};
 use super::{http, settings};
 use crate::form;
@@ -37,6 +38,7 @@ pub struct Session {
     pub dialog: RwSignal<Option<Dialog>>,
     /// On a narrow screen, whether the sidebar covers the page.
     pub menu_open: RwSignal<bool>,
+    pub(super) unsent: StoredValue<Option<Unsent>>,
     pub(super) files: StoredValue<Files, LocalStorage>,
     pub(super) slot: StoredValue<Slot>,
     /// How many changes there have been, and behind the lock how many of them are saved.
@@ -105,6 +107,7 @@ impl Session {
             activity: RwSignal::default(),
             dialog: RwSignal::default(),
             menu_open: RwSignal::default(),
+            unsent: StoredValue::new(None),
             files: StoredValue::new_local(Files::new()),
             slot: StoredValue::new(Slot::fresh()),
             changes: StoredValue::default(),

@@ -2,14 +2,14 @@
 
 use leptos::prelude::*;
 use serde_json::json;
-use yates_protocol::{ColumnSummary, Control, TableSummary, ToolCall, ToolSpec};
+use yates_protocol::{ColumnSummary, Control, TableSummary, ToolCall, ToolSpec, View};
 
 use super::intake::pick_button;
 use super::project_panel::title;
 use super::saving::SaveState;
 use super::session::{Dialog, Entry, Session};
 use super::table_card::column_kind;
-use super::widgets::{button, icon, icons};
+use super::widgets::{button, icon, icons, simulated_badge};
 use crate::form;
 
 /// A wider table is listed in full on its card.
@@ -25,12 +25,11 @@ pub fn Sidebar() -> impl IntoView {
         project.tables().map(|it| table(session, it, Some(&it.data_id) == latest)).collect_view()
     };
     let results = move || {
-        let link = |id: &String, title: &String| {
-            let label = view! { <span class="handle">{id.clone()}</span> <span>{title.clone()}</span> };
-            link(session, id, label.into_any())
+        let link = |it: &View| {
+            let label = view! { <span class="handle">{it.result_id.clone()}</span> <span>{it.title.clone()}</span> {simulated_badge(it.is_simulated())} };
+            link(session, &it.result_id, label.into_any())
         };
-        let links =
-            project.read().records().map(|it| link(&it.view.result_id, &it.view.title)).collect_view();
+        let links = project.read().records().map(|it| link(&it.view)).collect_view();
         (!links.is_empty()).then(|| view! { <section><h2>"Results"</h2> {links}</section> })
     };
     let saved = move || match session.save_state.get() {
@@ -107,18 +106,22 @@ fn table(session: Session, table: &TableSummary, with_columns: bool) -> AnyView 
             </ul>
         }
     });
-    let label = view! { {icon(icons::TABLE)} <span>{table.name.clone()}</span> };
+    let label =
+        view! { {icon(icons::TABLE)} <span>{table.name.clone()}</span> {simulated_badge(table.simulated)} };
     (link(session, &table.data_id, label.into_any()), columns).into_any()
 }
 
 fn tools(session: Session) -> AnyView {
     let specs = session.specs.get();
     let tool = |spec: &ToolSpec| {
-        let (takes_table, takes_model) =
-            (form::takes(spec, Control::Table), form::takes(spec, Control::Model));
+        let [takes_table, takes_model, takes_experiment] =
+            [Control::Table, Control::Model, Control::Experiment].map(|control| form::takes(spec, control));
         let lacks = move || match session.project.read() {
             project if takes_table && project.tables().next().is_none() => Some("Load a table first"),
             project if takes_model && project.models().next().is_none() => Some("Fit a model first"),
+            project if takes_experiment && project.experiments().next().is_none() => {
+                Some("Describe an experiment first")
+            }
             _ => None,
         };
         let call = ToolCall::new(&spec.name, json!({}));

@@ -2,13 +2,14 @@
 
 use leptos::prelude::*;
 use yates_protocol::worker::Format;
-use yates_protocol::{ColumnSummary, Control, TableSummary, format};
+use yates_protocol::{ColumnSummary, TableSummary, format};
 
-use super::cards::{delete_button, import_button, offer};
+use super::cards::{delete_button, import_button};
 use super::grid::grid;
+use super::offers;
 use super::session::Session;
-use super::widgets::{bullets, button, icon, icons, menu, warning};
-use crate::{form, import_form};
+use super::widgets::{bullets, button, icon, icons, menu, simulated_badge, warning};
+use crate::import_form;
 
 /// The import panel lists the rest.
 const MOST_STRAYS: usize = 6;
@@ -23,36 +24,47 @@ pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
         format::counted(table.n_rows, "row"),
         format::counted(table.columns.len(), "column")
     );
-    let specs = session.specs.get_untracked();
-    let starters =
-        specs.iter().filter(|spec| spec.group == specs[0].group && form::takes(spec, Control::Table));
-    let offers = starters.enumerate().map(|(at, spec)| {
-        offer(session, if at == 0 { "primary" } else { "" }, spec, Control::Table, &table.data_id)
-    });
-    let download = |label: &'static str, format: Format| {
-        let id = table.data_id.clone();
-        button("", label, move || session.download_table(&id, format))
-    };
-    let rare = vec![
-        download("Download CSV", Format::Csv),
-        download("Download for Excel", Format::Xlsx),
-        delete_button(session, &table.data_id),
-    ];
+    let mut rare = Vec::from(downloads(session, table, ""));
+    rare.push(delete_button(session, &table.data_id));
+    let made_up = table.simulated.then(|| warning(TableSummary::SIMULATED, ().into_any()));
     let name = format!("{}: {}", table.data_id, table.name);
     view! {
         <section class="card table-card" id=table.data_id.clone() aria-label=name.clone()>
             <header>
-                <h2>{icon(icons::TABLE)} {table.name.clone()}</h2>
+                <h2>{icon(icons::TABLE)} {table.name.clone()} {simulated_badge(table.simulated)}</h2>
                 <span class="muted">{size}</span>
                 {menu(format!("More for {name}"), rare)}
             </header>
+            {made_up}
             {lineage(table)}
             {grid(session, table)}
             {reading(session, table)}
-            <div class="actions">{offers.collect_view()}</div>
+            {offers::of_table(session, table.clone())}
         </section>
     }
     .into_any()
+}
+
+fn downloads(session: Session, table: &TableSummary, class_of_excel: &'static str) -> [AnyView; 2] {
+    [("", "Download CSV", Format::Csv), (class_of_excel, "Download for Excel", Format::Xlsx)].map(
+        |(class, label, format)| {
+            let id = table.data_id.clone();
+            button(class, label, move || session.download_table(&id, format))
+        },
+    )
+}
+
+/// For the card of the result that made a sheet.
+pub fn sheet_to_take(session: Session, table: &TableSummary) -> Option<AnyView> {
+    let words = if offers::awaits_readings(table) {
+        "Fill in the sheet and drop it on Yates, in this project or any other. It carries the plan, so keep all its columns."
+    } else if table.simulated && table.lineage.is_empty() {
+        "The sheet holds simulated responses, for trying out the analysis."
+    } else {
+        return None;
+    };
+    let buttons = Vec::from(downloads(session, table, "primary"));
+    Some(view! { <div class="example sheet"><p class="grows">{words}</p> <div class="actions">{buttons}</div></div> }.into_any())
 }
 
 /// How the file was read, and what is left for the user to decide.

@@ -1,31 +1,51 @@
 //! The form of any tool, made from its schema.
 
 use leptos::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use yates_protocol::{Control, ToolCall};
 
 use super::dialog::dialog_form;
 use super::fields::Draft;
+use super::guide::guided_form;
 use super::session::Session;
 use super::widgets::prose;
 use crate::form::{self, Field, Kind};
 
+/// What was typed in a guided form that was closed and not saved, so that a stray Escape loses nothing.
+pub struct Unsent {
+    generation: u32,
+    opened_with: ToolCall,
+    draft: Value,
+}
+
 pub fn tool_form(session: Session, mut call: ToolCall) -> Option<AnyView> {
     let spec = session.spec(&call.tool)?;
     let project = session.project.get_untracked();
-    if let Some(table) = project.tables().next_back() {
-        form::preselect(&spec, &mut call.arguments, Control::Table, &table.data_id);
-    }
-    if let Some(model) = project.models().next_back() {
-        form::preselect(&spec, &mut call.arguments, Control::Model, &model.result_id);
-    }
     let fields = form::fields(&spec);
+    let latest = [
+        (Control::Table, project.tables().next_back().map(|table| &table.data_id)),
+        (Control::Model, project.models().next_back().map(|model| &model.result_id)),
+        (Control::Experiment, project.experiments().next_back().map(|(id, _)| id)),
+    ];
+    for (control, id) in latest {
+        id.iter().for_each(|id| form::preselect(&spec, &mut call.arguments, control, id));
+    }
     let whole = Kind::Group(fields.clone());
     let draft = Draft::new(session, &fields, whole.draft(&call.arguments));
+    if draft.is_guided {
+        keep_while_unsent(session, call.clone(), draft);
+    }
+    let run = move || {
+        let arguments = draft.value.with(|draft| whole.arguments(draft)).unwrap_or_else(|| json!({}));
+        session.unsent.write_value().take_if(|_| draft.is_guided);
+        session.run(ToolCall::new(&call.tool, arguments));
+    };
+    if draft.is_guided {
+        return Some(guided_form(spec.title, fields, draft, run));
+    }
 
     // The table is asked for first if there is a choice, and otherwise not at all.
-    let (table, rest): (Vec<_>, Vec<_>) =
-        fields.iter().partition(|field| field.kind == Kind::Picked(Control::Table));
+    let (table, rest): (Vec<_>, Vec<_>) = fields.iter().partition(|field| field.needs(Control::Table));
     let table = table.into_iter().filter(|_| project.tables().count() != 1);
     let (folded, main): (Vec<&Field>, Vec<&Field>) = rest.into_iter().partition(|field| field.advanced);
     let body = view! {
@@ -33,8 +53,20 @@ pub fn tool_form(session: Session, mut call: ToolCall) -> Option<AnyView> {
         {draft.fields(table.chain(main), "")}
         {draft.folded(&folded, "")}
     };
-    Some(dialog_form(spec.title, body.into_any(), "Run", move || {
-        let arguments = draft.value.with(|draft| whole.arguments(draft)).unwrap_or_else(|| json!({}));
-        session.run(ToolCall::new(&call.tool, arguments));
-    }))
+    Some(dialog_form(spec.title, body.into_any(), "Run", run))
+}
+
+fn keep_while_unsent(session: Session, opened_with: ToolCall, draft: Draft) {
+    let generation = session.generation.get_untracked();
+    let earlier = session.unsent.write_value().take();
+    if let Some(earlier) = earlier.filter(|it| it.generation == generation && it.opened_with == opened_with) {
+        draft.value.set(earlier.draft);
+    }
+    Effect::new(move || {
+        session.unsent.set_value(Some(Unsent {
+            generation,
+            opened_with: opened_with.clone(),
+            draft: draft.value.get(),
+        }));
+    });
 }

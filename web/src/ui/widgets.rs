@@ -15,6 +15,7 @@ pub mod icons {
     pub const CLOSE: &str = "M6 6l12 12M18 6L6 18";
     pub const MENU: &str = "M4 7h16M4 12h16M4 17h16";
     pub const MORE: &str = "M4.5 12a.5.5 0 1 0 0-.1M11.5 12a.5.5 0 1 0 0-.1M18.5 12a.5.5 0 1 0 0-.1";
+    pub const PLAN: &str = "M9 4h6v5H9zM3 15h6v5H3zM15 15h6v5h-6zM12 9v3M6 15v-3h12v3";
     pub const TABLE: &str = "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14";
     pub const WARNING: &str = "M12 4l9 16H3zM12 10v4M12 17v.1";
 }
@@ -30,6 +31,16 @@ pub fn icon(outline: &'static str) -> impl IntoView {
 pub fn button(class: &'static str, label: impl Into<String>, action: impl Fn() + 'static) -> AnyView {
     let action: Box<dyn Fn()> = Box::new(action);
     view! { <button type="button" class=class on:click=move |_| action()>{label.into()}</button> }.into_any()
+}
+
+pub fn focus(selector: &str) {
+    if let Ok(Some(element)) = document().query_selector(selector) {
+        _ = element.unchecked_into::<web_sys::HtmlElement>().focus();
+    }
+}
+
+pub fn simulated_badge(is_simulated: bool) -> Option<AnyView> {
+    is_simulated.then(|| view! { <span class="badge caution">"Simulated"</span> }.into_any())
 }
 
 /// A button that shows and hides something.

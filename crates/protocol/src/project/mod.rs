@@ -134,6 +134,22 @@ impl Project {
         self.records().map(|record| &record.view).filter(|view| view.holds_model)
     }
 
+    /// The tables that carry a plan.
+    pub fn sheets(&self) -> impl DoubleEndedIterator<Item = &TableSummary> {
+        self.tables().filter(|table| table.has_plan)
+    }
+
+    /// The id and the name of each result that holds an experiment, or else table that carries one.
+    pub fn experiments(&self) -> impl DoubleEndedIterator<Item = (&String, &String)> {
+        self.items().filter_map(|item| {
+            let result = item.record().map(|record| &record.view).filter(|view| view.holds_experiment);
+            let sheet = item.table().filter(|table| table.has_plan);
+            result
+                .map(|view| (&view.result_id, &view.title))
+                .or(sheet.map(|table| (&table.data_id, &table.name)))
+        })
+    }
+
     pub fn is_deleted(&self, id: &str) -> bool {
         self.log.iter().any(|entry| entry.deleted && entry.item.handles().any(|handle| handle == id))
     }
