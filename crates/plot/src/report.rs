@@ -97,7 +97,9 @@ fn result(view: &View) -> String {
     html += &list("ul", view.interpretation.facts.clone());
     for block in &view.blocks {
         html += &match block {
-            Block::Diagram(_) => continue,
+            Block::Diagram(shown) => {
+                captioned(&diagram::svg(shown, FIGURE_WIDTH), &shown.title, &shown.caption)
+            }
             Block::Table(shown) => table(shown),
             Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),
         };

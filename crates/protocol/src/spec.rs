@@ -18,6 +18,11 @@ pub struct ToolSpec {
     /// `x-for: {"op": ["filter"]}`, shows a property only while its sibling `op` has one of those values,
     /// with the part of its description that starts `For filter:`. `x-label` and `x-words` rename a property
     /// and its choices, and `x-new-column: true` lets other properties pick the column that this one names.
+    ///
+    /// `x-help` is shown in place of the description, `x-example` in an empty box, and `x-add` on the button
+    /// that lengthens a list. `x-long: true` makes room for sentences, and `x-question: true` asks a boolean
+    /// as yes, no or unanswered. If the first property has an `x-step`, the form is guided: each such key
+    /// starts a step, and gives its title.
     pub parameters: Value,
 }
 

@@ -35,11 +35,7 @@ pub fn of_table(session: Session, table: TableSummary) -> AnyView {
 
 /// Whether it is a sheet that was made here, to be filled in elsewhere.
 pub fn awaits_readings(table: &TableSummary) -> bool {
-    table.has_plan
-        && table.read_as.is_none()
-        && table.lineage.is_empty()
-        && !table.simulated
-        && table.columns.iter().any(|column| column.missing == table.n_rows)
+    table.has_plan && table.offers.is_empty()
 }
 
 fn buttons(session: Session, offers: Vec<Offer>, first_stands_out: bool) -> AnyView {

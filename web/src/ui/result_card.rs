@@ -23,7 +23,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
     for (place, block) in view.blocks.iter().enumerate() {
         match block {
             Block::Figure(shown) => figures.push(figure(session, &view.result_id, place, shown.clone())),
-            Block::Diagram(_) => {}
+            Block::Diagram(shown) => figures.push(diagram(shown.clone())),
             Block::Table(shown) => tables.push(result_table(session, &view.result_id, shown.clone())),
         }
     }

@@ -16,19 +16,37 @@ use yates_table::is_control;
 pub struct Experiment {
     /// The question that the experiment should answer.
     #[schemars(extend("x-step" = "Aim and responses"))]
+    #[schemars(extend("x-long" = true, "x-example" = "Does the drug lower tumour volume in mice?"))]
     pub aim: Option<String>,
     /// What is measured.
+    #[schemars(extend(
+        "x-add" = "Add a response",
+        "x-help" = "What you will measure. The three numbers are guesses, needed only to work out power."
+    ))]
     pub responses: Vec<Response>,
     /// The things worked with, largest first: cages, mice, tissue sections.
     #[schemars(extend("x-step" = "Units"))]
+    #[schemars(extend(
+        "x-add" = "Add a unit",
+        "x-help" = "The things that you work with, largest first: cage, mouse, tissue section. Or: donor, well."
+    ))]
     pub units: Vec<Unit>,
     /// What is compared. Several treatments are crossed in full.
     #[schemars(extend("x-step" = "Treatments"))]
+    #[schemars(extend(
+        "x-add" = "Add a treatment",
+        "x-help" = "What you compare. With several, every combination of their levels is tested."
+    ))]
     pub treatments: Vec<Treatment>,
     /// Other things that could shift the result: days, operators, plates, shelves.
     #[schemars(extend("x-step" = "Blocks and controls"))]
+    #[schemars(extend("x-add" = "Add a block"))]
     pub blocks: Vec<Nuisance>,
     /// The controls. One that is not a level of a treatment only checks the assay.
+    #[schemars(extend(
+        "x-add" = "Add a control",
+        "x-help" = "Name a level of a treatment as you did there. Any other control only checks the assay."
+    ))]
     pub controls: Vec<Control>,
     /// How units get their treatments.
     #[schemars(extend("x-step" = "Conduct"))]
@@ -40,16 +58,20 @@ pub struct Experiment {
     /// Whether a plate's outer wells hold samples.
     pub edge_wells: Option<EdgeWells>,
     /// If a unit gets treatments in turn: whether each has worn off before the next.
+    #[schemars(extend("x-question" = true))]
     pub washout: Option<bool>,
     /// The percentage of experimental units that may be lost.
     #[schemars(range(min = 0, max = 90))]
+    #[schemars(extend("x-label" = "Expected losses (%)"))]
     pub loss_percent: Option<f64>,
     /// Whether the numbers already allow for those losses.
+    #[schemars(extend("x-question" = true, "x-label" = "Spares included"))]
     pub includes_spares: Option<bool>,
     /// The analysis in mind, if any.
     #[schemars(extend("x-step" = "Analysis and limits"))]
     pub analysis: Option<PlannedAnalysis>,
     /// Limits of time, money or material, in words.
+    #[schemars(extend("x-long" = true))]
     pub constraints: Option<String>,
     /// Fixes the randomisation.
     #[schemars(extend("x-advanced" = true))]
@@ -58,6 +80,7 @@ pub struct Experiment {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Response {
+    #[schemars(extend("x-example" = "tumour_volume"))]
     pub name: String,
     pub kind: Option<ResponseKind>,
     /// Whether the conclusion rests on this one.
@@ -69,10 +92,19 @@ pub struct Response {
     #[schemars(extend("x-for" = {"kind": ["continuous"]}))]
     pub log_scale: Option<bool>,
     /// Whether it takes judgement, as a score by eye does.
+    #[schemars(extend("x-label" = "Scored by judgement"))]
     pub subjective: Option<bool>,
     /// The mean, proportion or median time expected in the control group.
+    #[schemars(extend(
+        "x-label" = "Expected in controls",
+        "x-help" = "Their mean, proportion or median time."
+    ))]
     pub baseline: Option<f64>,
     /// The smallest change from that which would matter.
+    #[schemars(extend(
+        "x-label" = "Difference that matters",
+        "x-help" = "The smallest change worth finding. A fall is negative."
+    ))]
     pub difference: Option<f64>,
     /// The SD between the means of experimental units that are treated alike, within a block.
     pub sd: Option<f64>,
@@ -81,6 +113,7 @@ pub struct Response {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Unit {
     /// In the singular, such as mouse.
+    #[schemars(extend("x-example" = "mouse"))]
     pub name: String,
     /// The unit that holds it. Two, such as row and column, if it lies where they cross.
     #[serde(default)]
@@ -88,9 +121,17 @@ pub struct Unit {
     pub within: Vec<String>,
     /// How many in each unit that holds it, or in all if none does.
     #[schemars(range(min = 1, max = 100000))]
+    #[schemars(extend(
+        "x-label" = "How many",
+        "x-help" = "In each unit that holds it, or in all if none does."
+    ))]
     pub count: Option<u32>,
     /// In place of the count: how many of those get each treatment that is applied to it.
     #[schemars(range(min = 1, max = 100000))]
+    #[schemars(extend(
+        "x-label" = "Or how many per treatment",
+        "x-help" = "If a treatment is applied to it: how many of those get each level."
+    ))]
     pub per_treatment: Option<u32>,
     /// If left out, it is judged from the name.
     #[schemars(extend("x-advanced" = true))]
@@ -105,14 +146,20 @@ pub struct Unit {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Treatment {
+    #[schemars(extend("x-example" = "drug"))]
     pub name: String,
     /// Every group, the control too. Doses are bare numbers.
     #[serde(default)]
+    #[schemars(extend(
+        "x-example" = "vehicle, low, high",
+        "x-help" = "Every group, the control too, with commas between. Doses are bare numbers."
+    ))]
     pub levels: Vec<String>,
     /// The smallest unit that can get a level of its own. For a drug in a cage's water, the cage.
     #[schemars(extend("x-control" = "unit"))]
     pub applied_to: Option<String>,
     /// assigned if left out. A trait is inborn, as sex is. With repeated, each unit is measured at every level in turn.
+    #[schemars(extend("x-help" = "If not set, you assign it."))]
     pub kind: Option<TreatmentKind>,
     /// A guess at the dose that gives half the effect.
     #[schemars(extend("x-for" = {"kind": ["dose"]}, "x-label" = "Expected EC50"))]
@@ -121,9 +168,11 @@ pub struct Treatment {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Nuisance {
+    #[schemars(extend("x-example" = "day"))]
     pub name: String,
     /// How many there are.
     #[schemars(range(min = 1, max = 1000))]
+    #[schemars(extend("x-label" = "How many", "x-help" = ""))]
     pub count: Option<u32>,
     /// How the treatments are spread over them.
     pub arrangement: Option<Arrangement>,
@@ -134,6 +183,7 @@ pub struct Nuisance {
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Control {
+    #[schemars(extend("x-example" = "vehicle"))]
     pub name: String,
     pub kind: ControlKind,
 }
@@ -146,6 +196,7 @@ pub struct PlannedAnalysis {
     pub unit: Option<String>,
     pub comparisons: Option<Comparisons>,
     /// Whether p-values would be adjusted for the number of comparisons.
+    #[schemars(extend("x-question" = true, "x-label" = "Adjusted p-values"))]
     pub adjusted: Option<bool>,
 }
 
