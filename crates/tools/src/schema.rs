@@ -3,6 +3,8 @@
 use schemars::{JsonSchema, generate::SchemaSettings};
 use serde_json::{Map, Value};
 
+use crate::error::{Error, Result};
+
 pub fn of<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::draft2020_12().with(|settings| {
         settings.inline_subschemas = true;
@@ -11,6 +13,24 @@ pub fn of<T: JsonSchema>() -> Value {
     let mut schema = settings.into_generator().into_root_schema_for::<T>().to_value();
     simplify(&mut schema);
     schema
+}
+
+/// Refuses a field that `x-for` keeps for other values of `choice`, and that would otherwise be ignored.
+pub fn require_applicable<T: JsonSchema>(given: &Value, choice: &str) -> Result<()> {
+    let properties = &of::<T>()["properties"];
+    let applies = |name: &&String| {
+        let property = &properties[name];
+        property["x-for"][choice].as_array().is_none_or(|cases| cases.contains(&given[choice]))
+            || property["default"] == given[name] && !given[name].is_null()
+    };
+    let mut names = given.as_object().into_iter().flat_map(Map::keys);
+    let Some(stray) = names.find(|name| !applies(name)) else { return Ok(()) };
+    let own: Vec<&str> =
+        properties.as_object().into_iter().flat_map(Map::keys).filter(applies).map(String::as_str).collect();
+    Err(Error::invalid(
+        format!("The {choice} {} has no use for '{stray}'.", given[choice].as_str().unwrap_or_default()),
+        format!("It takes: {}.", own.join(", ")),
+    ))
 }
 
 /// Optional means "not required" and never "may be null", which several providers refuse.

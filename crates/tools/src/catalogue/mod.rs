@@ -14,6 +14,7 @@ mod fit_mixed_model;
 mod fit_survival;
 mod marginal_means;
 mod plot_data;
+mod power_analysis;
 mod predict;
 mod sample_data_table;
 mod summarize_data;
@@ -46,5 +47,6 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<compare_models::CompareModels>(),
         Entry::on_demand::<define_experiment::DefineExperiment>(),
         Entry::on_demand::<sample_data_table::SampleDataTable>(),
+        Entry::on_demand::<power_analysis::PowerAnalysis>(),
     ]
 });

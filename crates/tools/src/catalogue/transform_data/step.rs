@@ -2,12 +2,10 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::{
     arguments::{ColumnName, LevelName, NumberColumn, TableId},
     error::{Error, Result},
-    schema,
 };
 
 #[derive(Deserialize, JsonSchema)]
@@ -152,21 +150,4 @@ pub fn required<'a, T>(field: &'a Option<T>, name: &str) -> Result<&'a T> {
 
 pub fn missing(name: &str) -> Error {
     Error::invalid(format!("'{name}' is missing."), format!("Give '{name}' in this step."))
-}
-
-/// Refuses a field of another op, which would otherwise be ignored.
-pub fn check_fields(step: &Value) -> Result<()> {
-    let schema = schema::of::<Step>();
-    let belongs = |name: &&String| {
-        schema["properties"][name]["x-for"]["op"].as_array().is_none_or(|ops| ops.contains(&step["op"]))
-    };
-    let names = |object: &'_ Value| {
-        object.as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect::<Vec<_>>()
-    };
-    let Some(stray) = names(step).into_iter().find(|name| !belongs(&name)) else { return Ok(()) };
-    let own: Vec<String> = names(&schema["properties"]).into_iter().filter(|name| belongs(&name)).collect();
-    Err(Error::invalid(
-        format!("this op has no use for '{stray}'."),
-        format!("It takes: {}.", own.join(", ")),
-    ))
 }
