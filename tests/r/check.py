@@ -66,7 +66,9 @@ def main() -> int:
         case for file in files for case in json.loads(file.read_text()) if case["id"].startswith(prefix)
     ):
         calls = json.dumps([{"tool": step["tool"], "arguments": step["arguments"]} for step in case["steps"]])
-        command = [yates, "run", "--data", str(REFERENCE / "data" / case["data"])]
+        command = [yates, "run"]
+        if case.get("data"):
+            command += ["--data", str(REFERENCE / "data" / case["data"])]
         results = json.loads(
             subprocess.run(command, input=calls, capture_output=True, text=True, check=False).stdout
         )

@@ -12,6 +12,12 @@ pub fn mean(values: &[f64]) -> f64 {
             / values.len() as f64
 }
 
+/// Whether the values are all the same, but for the rounding of the arithmetic that made them.
+pub fn has_no_spread(values: &[f64]) -> bool {
+    let (low, high) = range(values);
+    high - low <= 8.0 * f64::EPSILON * high.abs()
+}
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct Moments {
     pub n: usize,

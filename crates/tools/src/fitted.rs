@@ -83,6 +83,7 @@ impl Fitted {
                     Errors::Iid => json!({}),
                     Errors::Robust(form) => json!({"vcov": format!("HC{form}")}),
                     Errors::Welch => json!({"vcov": "welch"}),
+                    Errors::ClusteredWelch(column) => json!({"vcov": "welch", "cluster": column}),
                     Errors::Clustered(column) => json!({"cluster": column}),
                 };
                 if !absorb.is_empty() {

@@ -3,7 +3,7 @@
 use serde_json::json;
 use yates_protocol::{ToolCall, Warning, format};
 use yates_stats::{
-    linear::{Errors, LinearMethod},
+    linear::LinearMethod,
     model::{Frame, Method},
     study::{self, Dependence},
 };
@@ -100,7 +100,7 @@ pub fn of_model(call: &Call, fitted: &Fitted, frame: &Frame) -> Result<Option<Wa
         predictors.push((call.column(name)?, model.fit.layout.factor(name).is_none()));
     }
     if let Method::Linear(LinearMethod { errors, absorb }) = &model.method {
-        if let Errors::Clustered(column) = errors {
+        if let Some(column) = errors.cluster() {
             allowed.push(vec![column.clone()]);
         }
         for name in absorb {

@@ -3,7 +3,6 @@
 use yates_stats::{
     Fault, Interval, Result,
     distributions::chi_square,
-    linear::Errors,
     model::{CodedTerm, Frame, Method, Model, Scale},
 };
 
@@ -35,12 +34,16 @@ impl Pilot {
     pub fn new(model: &Model, frame: &Frame) -> Result<Self> {
         let unfit = |cause: &str| Err(Fault::InvalidArgument.error(cause, TYPE_IT_IN));
         let Some(variance) = model.residual_variance() else {
-            return unfit("The pilot's model is of counts, proportions or skewed values, and has no single SD.");
+            return unfit(
+                "The pilot's model is of counts, proportions or skewed values, and has no single SD.",
+            );
         };
         let is_clustered =
-            matches!(&model.method, Method::Linear(method) if matches!(method.errors, Errors::Clustered(_)));
+            matches!(&model.method, Method::Linear(method) if method.errors.cluster().is_some());
         if model.spec.weights.is_some() || is_clustered {
-            return unfit("The pilot's rows are weighted or clustered, so its residual SD is not that of one unit.");
+            return unfit(
+                "The pilot's rows are weighted or clustered, so its residual SD is not that of one unit.",
+            );
         }
         if model.fit.has_flat_cell() {
             return unfit("A group of the pilot has no spread, so its pooled SD is too small.");
@@ -69,8 +72,13 @@ impl Pilot {
             }
             Some(_) => return unfit("The pilot has several random effects, and this test has room for one."),
         }
-        if !(variance > 0.0 && pilot.residual_df >= 1.0 && pilot.groups.as_ref().is_none_or(|it| it.df >= 1.0)) {
-            return Err(Fault::TooLittleData.error("The pilot leaves no variation to take an SD from.", TYPE_IT_IN));
+        if !(variance > 0.0
+            && pilot.residual_df >= 1.0
+            && pilot.groups.as_ref().is_none_or(|it| it.df >= 1.0))
+        {
+            return Err(
+                Fault::TooLittleData.error("The pilot leaves no variation to take an SD from.", TYPE_IT_IN)
+            );
         }
         Ok(pilot)
     }

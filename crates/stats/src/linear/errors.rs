@@ -9,12 +9,9 @@ use crate::{
         Frame,
         columns::Block,
         design::{Design, Regression},
-        df::{DfRule, Sensitivity},
+        df::DfRule,
     },
 };
-
-/// A matrix is kept for each cell's variance.
-pub const MOST_WELCH_CELLS: usize = 100;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum Errors {
@@ -27,6 +24,14 @@ pub enum Errors {
     Welch,
     /// CR1, by the levels of this column.
     Clustered(String),
+    /// As Welch's, but the replicates are the levels of this column, which combinations may share.
+    ClusteredWelch(String),
+}
+
+impl Errors {
+    pub fn cluster(&self) -> Option<&String> {
+        if let Self::Clustered(column) | Self::ClusteredWelch(column) = self { Some(column) } else { None }
+    }
 }
 
 pub struct LeastSquares<'a> {
@@ -52,6 +57,7 @@ impl LeastSquares<'_> {
             Errors::Robust(form) => Ok((self.sandwich(*form)?, usual_df)),
             Errors::Clustered(column) => self.clustered(column),
             Errors::Welch => self.welch(),
+            Errors::ClusteredWelch(column) => self.clustered_welch(column),
         }
     }
 
@@ -112,41 +118,5 @@ impl LeastSquares<'_> {
             scores.tr_mul(&scores) * (count / (count - 1.0) * (rows - 1.0) / self.residual_df),
             DfRule::Constant(count - 1.0),
         ))
-    }
-
-    fn welch(&self) -> Result<(DMatrix<f64>, DfRule)> {
-        let (cells, rank) = (self.design.distinct_rows(), self.design.rank());
-        if cells.groups() != rank
-            || self.absorber.is_some()
-            || self.frame.weights.is_some()
-            || rank > MOST_WELCH_CELLS
-        {
-            return Err(Fault::InvalidArgument.error(
-                format!("Welch's errors need a model with a mean for each combination of levels, such as y ~ a * b, at most {MOST_WELCH_CELLS} of those, and no weights."),
-                "Set 'vcov' to HC3, which allows unequal variances in any model.",
-            ));
-        }
-        let sums = self.design.cross(&[Block::grouped(cells.codes(), rank, None)], None);
-        let (mut covariance, mut derivatives) = (DMatrix::zeros(rank, rank), Vec::new());
-        let mut flat_cells = 0;
-        for (rows, sum) in cells.members().iter().zip(sums.row_iter()) {
-            let df = (rows.len() - 1) as f64;
-            let squares: f64 = rows.iter().map(|&row| self.regression.residuals[row as usize].powi(2)).sum();
-            let is_flat = squares <= 1e-24 * self.regression.squares;
-            flat_cells += usize::from(is_flat);
-            if df == 0.0 || flat_cells > 1 || flat_cells == rank {
-                return Err(Fault::NotEstimable.error(
-                    "A combination of levels has one row, or several have no variance, so Welch's errors do not exist.",
-                    "Set 'vcov' to iid, or compare ranks with compare_groups.",
-                ));
-            }
-            if is_flat {
-                continue;
-            }
-            let part = sum.transpose() * sum * (squares / df / (df + 1.0));
-            covariance += &part;
-            derivatives.push(part * (2.0 / df).sqrt());
-        }
-        Ok((covariance.clone(), DfRule::Welch(Sensitivity { covariance, derivatives })))
     }
 }

@@ -1,11 +1,13 @@
 //! Linear models by least squares.
 
 mod absorb;
+mod cells;
 mod errors;
 
 use std::f64::consts::TAU;
 
-pub use errors::{Errors, MOST_WELCH_CELLS};
+pub use cells::MOST_WELCH_CELLS;
+pub use errors::Errors;
 
 use self::{absorb::Absorber, errors::LeastSquares};
 use crate::{

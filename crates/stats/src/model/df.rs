@@ -2,7 +2,7 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use crate::{Test, linalg::quadratic_forms};
+use crate::{Test, distributions::f, linalg::quadratic_forms};
 
 #[derive(Clone, Debug)]
 pub enum DfRule {
@@ -13,6 +13,50 @@ pub enum DfRule {
     KenwardRoger(Sensitivity),
     /// A variance for each cell, as in Welch's tests and Johansen's extension of them.
     Welch(Sensitivity),
+    /// The same with clusters. The sets are independent of each other.
+    Linked(Vec<LinkedCells>),
+}
+
+/// Cells whose means are correlated, because they share clusters.
+#[derive(Clone, Debug)]
+pub struct LinkedCells {
+    /// Their part of the coordinates' covariance.
+    pub covariance: DMatrix<f64>,
+    /// How the coordinates move with each cell's mean.
+    pub directions: DMatrix<f64>,
+    /// Each cell's clusters, less one.
+    pub df: Vec<f64>,
+}
+
+impl LinkedCells {
+    /// The fewest of any cell that the functions draw on.
+    fn df_for(&self, functions: &DMatrix<f64>) -> f64 {
+        let weights = functions.tr_mul(&self.directions);
+        let is_used = |cell: &usize| {
+            weights.column(*cell).norm() > 1e-9 * functions.norm() * self.directions.column(*cell).norm()
+        };
+        (0..self.df.len()).filter(is_used).map(|cell| self.df[cell]).fold(f64::INFINITY, f64::min)
+    }
+}
+
+/// Box's approximation for orthonormal functions: the trace of their covariance, and the two df of F.
+fn box_df(sets: &[LinkedCells], functions: &DMatrix<f64>) -> [f64; 3] {
+    let parts: Vec<_> = sets.iter().map(|set| functions.transpose() * &set.covariance * functions).collect();
+    let whole: DMatrix<f64> = parts.iter().sum();
+    let noise: f64 =
+        sets.iter().zip(&parts).map(|(set, part)| part.norm_squared() / set.df_for(functions)).sum();
+    let trace = whole.trace();
+    [trace, trace * trace / whole.norm_squared(), trace * trace / noise]
+}
+
+/// The F test of repeated measures, which exists however few the clusters. As is usual, its df are stated
+/// before the Greenhouse-Geisser correction, and its p-value after.
+pub fn corrected_test(sets: &[LinkedCells], functions: &DMatrix<f64>, coordinates: &DVector<f64>) -> Test {
+    let (count, functions) = (functions.ncols(), functions.clone().qr().q());
+    let [trace, df_num, df_den] = box_df(sets, &functions);
+    let statistic = functions.tr_mul(coordinates).norm_squared() / trace;
+    let p_value = f::sf(statistic, df_num, df_den);
+    Test { df_num: count, df_den: df_den * count as f64 / df_num, statistic, p_value }
 }
 
 /// How the covariance of the coordinates moves with the variance parameters.
@@ -63,16 +107,20 @@ impl DfRule {
         match self {
             Self::Constant(df) => DVector::repeat(functions.ncols(), *df),
             Self::Satterthwaite(by) | Self::KenwardRoger(by) | Self::Welch(by) => by.df(functions),
+            Self::Linked(sets) => DVector::from_fn(functions.ncols(), |index, _| {
+                box_df(sets, &functions.columns(index, 1).into())[2]
+            }),
         }
     }
 
-    /// The test that all `functions` are zero, from their Wald statistic.
+    /// The test that all `functions` are zero, from their Wald statistic. Linked cells have [`corrected_test`].
     pub fn test(&self, wald: f64, functions: &DMatrix<f64>) -> Option<Test> {
         let count = functions.ncols();
         let q = count as f64;
         let (scale, df) = match self {
             Self::Constant(df) if df.is_infinite() => return Some(Test::chi_square(wald, count)),
             Self::Constant(df) => (1.0, *df),
+            Self::Linked(_) => return None,
             _ if count == 1 => (1.0, self.df(functions)[0]),
             Self::Satterthwaite(by) => (1.0, fai_cornelius(by, functions)),
             Self::KenwardRoger(by) => kenward_roger(q, by.traces(functions)?),

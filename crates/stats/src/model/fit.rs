@@ -2,7 +2,12 @@
 
 use nalgebra::{DMatrix, DVector};
 
-use super::{design::Basis, df::DfRule, frame::Frame, layout::Layout};
+use super::{
+    design::Basis,
+    df::{DfRule, corrected_test},
+    frame::Frame,
+    layout::Layout,
+};
 use crate::{
     Coefficient, Estimate, Result, Test,
     descriptive::mean,
@@ -87,7 +92,7 @@ impl Fit {
         let values = functions.weights.tr_mul(&self.coordinates);
         let variances = quadratic_forms(&self.covariance, &functions.weights);
         let df = self.df.df(&functions.weights);
-        let rounding = if self.has_flat_cell() { 1e-14 * self.covariance.amax() } else { f64::NEG_INFINITY };
+        let rounding = self.negligible_variance();
         let mut multiplier = (f64::NAN, f64::NAN);
         let estimate = |index: usize| {
             if !functions.estimable[index] || !self.is_bounded(&functions.weights, index) {
@@ -104,9 +109,33 @@ impl Fit {
         (0..values.len()).map(estimate).collect()
     }
 
-    /// With Welch's errors one cell may have no variance, and its mean then has no interval.
+    /// With Welch's errors a cell may have no variance, and its mean then has no interval.
     pub fn has_flat_cell(&self) -> bool {
-        matches!(&self.df, DfRule::Welch(cells) if cells.derivatives.len() < self.coordinates.len())
+        let varying = match &self.df {
+            DfRule::Welch(cells) => cells.derivatives.len(),
+            DfRule::Linked(sets) => sets.iter().map(|set| set.df.len()).sum(),
+            _ => return false,
+        };
+        varying < self.coordinates.len()
+    }
+
+    /// A variance below this, for a function of unit length, comes from constants alone.
+    fn negligible_variance(&self) -> f64 {
+        let may_be_zero = self.has_flat_cell() || matches!(self.df, DfRule::Linked(_));
+        if may_be_zero { 1e-14 * self.covariance.amax() } else { f64::NEG_INFINITY }
+    }
+
+    /// The part of a hypothesis that is left to chance. `None` if there is none, or if constants already
+    /// contradict the rest.
+    fn uncertain_part(&self, functions: &DMatrix<f64>) -> Option<DMatrix<f64>> {
+        let basis = functions.clone().qr().q();
+        let eigen = (basis.transpose() * &self.covariance * &basis).symmetric_eigen();
+        let axes = basis * eigen.eigenvectors;
+        let (uncertain, fixed): (Vec<usize>, Vec<usize>) =
+            (0..axes.ncols()).partition(|&axis| eigen.eigenvalues[axis] > self.negligible_variance());
+        let holds =
+            axes.select_columns(&fixed).tr_mul(&self.coordinates).norm() <= 1e-8 * self.coordinates.norm();
+        (holds && !uncertain.is_empty()).then(|| axes.select_columns(&uncertain))
     }
 
     fn is_bounded(&self, functions: &DMatrix<f64>, index: usize) -> bool {
@@ -132,6 +161,20 @@ impl Fit {
         if !(0..functions.ncols()).all(|index| self.is_bounded(functions, index)) {
             return Test::MISSING;
         }
+        match &self.df {
+            DfRule::Linked(sets) => {
+                let variance = quadratic_forms(&self.covariance, functions).sum() / functions.norm_squared();
+                let is_uncertain = variance > self.negligible_variance();
+                if is_uncertain { corrected_test(sets, functions, &self.coordinates) } else { Test::MISSING }
+            }
+            _ if self.has_flat_cell() => {
+                self.uncertain_part(functions).map_or(Test::MISSING, |part| self.full_rank_test(&part))
+            }
+            _ => self.full_rank_test(functions),
+        }
+    }
+
+    fn full_rank_test(&self, functions: &DMatrix<f64>) -> Test {
         let values = functions.tr_mul(&self.coordinates);
         let covariance = functions.transpose() * &self.covariance * functions;
         let variances = covariance.diagonal();

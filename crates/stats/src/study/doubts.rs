@@ -2,7 +2,7 @@
 
 use yates_table::structure::Partition;
 
-use crate::descriptive::{mean, range};
+use crate::descriptive::mean;
 
 /// Below this many expected outcomes of either kind in a cell, a chi-square test is not to be trusted.
 const FEWEST_EXPECTED: f64 = 5.0;
@@ -19,15 +19,6 @@ pub enum Doubt {
     NoSpread,
     /// Too few of either outcome for a large-sample test.
     FewEvents,
-}
-
-pub(super) fn is_flat(values: &[f64], rows: &[u32]) -> bool {
-    let (low, high) = range(&rows.iter().map(|&row| values[row as usize]).collect::<Vec<_>>());
-    rows.len() >= 3 && low == high
-}
-
-pub(super) fn about_measurements(values: &[f64], cells: &Partition) -> Option<Doubt> {
-    cells.members().iter().any(|rows| is_flat(values, rows)).then_some(Doubt::NoSpread)
 }
 
 /// `values` are 0 or 1.

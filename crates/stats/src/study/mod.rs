@@ -3,6 +3,7 @@
 mod dependence;
 mod doubts;
 mod hint;
+mod normalised;
 mod planned;
 mod reasons;
 mod response;
@@ -206,6 +207,14 @@ impl Study<'_> {
             .collect();
         let has_groups = !self.groups.is_empty() || self.question.planned.is_some();
 
+        if let Some((model, tests, mut reasons)) = self.fit_with_constants(&strata, steadied)? {
+            reasons.insert(
+                0,
+                reasons::about_method(&self.question.response, &self.kind, &model.method, has_groups),
+            );
+            return Ok(Analysis { model, tests, reasons, replication, doubts });
+        }
+        let has_constant = self.has_constant(&strata, steadied);
         let (mut model, mut tests) = self.fit(&strata, &mut notes)?;
         if let Some(exact) = self.unpooled(&model)? {
             notes.push("A variance came out below zero. With so few units it is left there, which makes the tests those of the classical analysis of variance, and exact.".into());
@@ -221,9 +230,7 @@ impl Study<'_> {
         reasons.extend(notes);
         let cells = cells(&self.treatments, steadied.len());
         doubts.extend(match self.kind {
-            Kind::Measurement | Kind::Multiplicative if !model.fit.has_flat_cell() => {
-                doubts::about_measurements(steadied, &cells)
-            }
+            _ if has_constant && !model.fit.has_flat_cell() => Some(Doubt::NoSpread),
             Kind::Binary if strata.is_empty() => doubts::about_events(steadied, &cells),
             _ => None,
         });
@@ -231,9 +238,13 @@ impl Study<'_> {
     }
 
     fn spec(&self, strata: &[Stratum]) -> Result<ModelSpec> {
+        self.spec_with(strata, &self.settings)
+    }
+
+    fn spec_with(&self, strata: &[Stratum], settings: &[String]) -> Result<ModelSpec> {
         let Question { response, factors, covariates, references, .. } = self.question;
         let crossed = factors.iter().map(|name| r::name(name)).collect::<Vec<_>>().join(" * ");
-        let added = covariates.iter().chain(&self.settings).map(|name| r::name(name));
+        let added = covariates.iter().chain(settings).map(|name| r::name(name));
         let terms: Vec<String> =
             [crossed].into_iter().chain(added).chain(strata.iter().map(Stratum::code)).collect();
         let formula =
@@ -242,7 +253,7 @@ impl Study<'_> {
             |name: &&String| self.table.column(name).is_ok_and(|column| column.role() != Role::Number);
         let with_levels = self.treatments.iter().filter(|it| !it.is_amount).map(|it| &it.name);
         let as_factors =
-            with_levels.chain(covariates.iter().filter(is_factor)).chain(&self.settings).cloned().collect();
+            with_levels.chain(covariates.iter().filter(is_factor)).chain(settings).cloned().collect();
         let also_needs = self.groups.iter().map(|group| group.name.clone()).collect();
         Ok(ModelSpec { as_factors, references: references.clone(), also_needs, ..ModelSpec::new(formula) })
     }
@@ -387,10 +398,9 @@ impl Study<'_> {
         if fewest < 3 || groups.len() > MOST_WELCH_CELLS {
             return Ok(false);
         }
-        // A control normalised to 1 must lend no precision to the others. Two such cells cannot be compared.
-        let flat_cells = members.iter().filter(|rows| doubts::is_flat(&response, rows)).count();
-        if flat_cells > 0 {
-            return Ok(flat_cells == 1 && groups.len() > 1);
+        // Bartlett's test does not exist for a variance of zero.
+        if groups.iter().any(|group| group.squares == 0.0) {
+            return Ok(false);
         }
         let level = if 2 * most >= 3 * fewest { 0.5 } else { 0.05 };
         Ok(bartlett(&groups) < f64::max(level, 8.0 / (fewest * fewest) as f64))

@@ -85,6 +85,18 @@ pub(super) fn about_groups(groups: &[Group], strata: &[Stratum], inferred: &[Str
     reasons
 }
 
+/// `left_out` are the other factors of the design.
+pub(super) fn about_constants(response: &str, unit: Option<&String>, left_out: &[String]) -> Vec<String> {
+    let unit = unit.map_or("row", String::as_str);
+    let constant = format!(
+        "Under some treatment, {response} is the same in every {unit}, as when a control is normalised to 1. That is taken as a fixed number, so a comparison with it is a one-sample t test in which each {unit} counts once."
+    );
+    let averaged = left_out.iter().map(|name| {
+        format!("The comparisons are averaged over {name}. To see its effect, make it a factor.")
+    });
+    [constant].into_iter().chain(averaged).collect()
+}
+
 pub(super) fn about_method(response: &str, kind: &Kind, method: &Method, has_groups: bool) -> String {
     let what = match kind {
         Kind::Measurement => format!("{response} is a measurement"),
@@ -105,6 +117,9 @@ pub(super) fn about_method(response: &str, kind: &Kind, method: &Method, has_gro
         },
         Method::Linear(method) if method.errors == Errors::Welch => {
             "a linear model with Welch's tests, which do not assume that the groups vary equally"
+        }
+        Method::Linear(method) if method.errors.cluster().is_some() => {
+            "a linear model in which each comparison has a standard error of its own"
         }
         Method::Linear(_) => "a linear model",
         Method::Mixed(_) => "a linear mixed model",

@@ -89,7 +89,7 @@ const fn design(
     Design { name, header, factors, simulate, groups_vary: true }
 }
 
-pub const DESIGNS: [Design; 11] = [
+pub const DESIGNS: [Design; 14] = [
     design("Wells in plates", "plate,well,treatment,signal", &["treatment"], |draw| plates(draw, 1.0)),
     Design {
         groups_vary: false,
@@ -106,6 +106,18 @@ pub const DESIGNS: [Design; 11] = [
     design("Replicates within blocks", "day,treatment,signal", &["treatment"], blocks),
     design("Unequal variances, two arms", "treatment,signal", &["treatment"], |draw| unequal(draw, 2)),
     design("Unequal variances, three arms", "treatment,signal", &["treatment"], |draw| unequal(draw, 3)),
+    design("Normalised control, in experiments", "experiment,treatment,fold", &["treatment"], |draw| {
+        normalised(draw, 3, &[""], 1)
+    }),
+    design("Normalised control, several wells", "experiment,treatment,fold", &["treatment"], |draw| {
+        normalised(draw, 2, &[""], 3)
+    }),
+    design(
+        "Normalised control in each genotype",
+        "experiment,genotype,treatment,fold",
+        &["treatment", "genotype"],
+        |draw| normalised(draw, 2, &["WT,", "KO,"], 1),
+    ),
     design("Overdispersed counts", "treatment,colony_count", &["treatment"], |draw| {
         for (arm, _) in draw.each_unit(2) {
             let count = draw.count(20.0, 3.0);
@@ -212,4 +224,22 @@ pub fn dose_response(mut draw: Draw) -> String {
         }
     }
     format!("compound,day,dose,viability\n{}", draw.csv)
+}
+
+/// Each experiment's wells relative to the mean of its control wells, in each genotype.
+fn normalised(draw: &mut Draw, arms: usize, genotypes: &[&str], wells: usize) {
+    for experiment in 1..=draw.units {
+        let shared: Vec<f64> = (0..arms).map(|_| draw.normal(0.07)).collect();
+        for genotype in genotypes {
+            let raw: Vec<Vec<f64>> =
+                shared.iter().map(|shift| (0..wells).map(|_| shift + draw.normal(0.07)).collect()).collect();
+            let control = raw[0].iter().sum::<f64>() / wells as f64;
+            for (arm, values) in ARMS.iter().zip(&raw) {
+                // To first order, so that the true mean is exactly 1.
+                values.iter().for_each(|value| {
+                    draw.row(format_args!("E{experiment},{genotype}{arm}"), 1.0 + (value - control))
+                });
+            }
+        }
+    }
 }

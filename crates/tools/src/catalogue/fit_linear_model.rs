@@ -109,8 +109,8 @@ impl Tool for FitLinearModel {
         let tests = (self.anova_type.into(), model.fit.anova(self.anova_type.into())?);
         let fields = ModelFields::new(call, &frame, model, tests, self.confidence.0)?;
         fields.warn_of_dependence(call, &frame)?;
-        if let Some(cluster) = &self.cluster {
-            warn_of_few_clusters(call, &fields.fitted, cluster, frame.partition([&cluster.0])?.groups());
+        if let Errors::Clustered(cluster) = &method.errors {
+            warn_of_few_clusters(call, &fields.fitted, cluster, frame.partition([cluster])?.groups());
         }
         Ok(Output {
             model: fields,
@@ -128,9 +128,10 @@ impl FitLinearModel {
     fn errors(&self, call: &Call) -> Result<Errors> {
         Ok(match (self.vcov, &self.cluster) {
             (Vcov::Iid | Vcov::HC1, Some(cluster)) => Errors::Clustered(cluster.0.clone()),
+            (Vcov::Welch, Some(cluster)) => Errors::ClusteredWelch(cluster.0.clone()),
             (_, Some(_)) => {
                 let error = Error::invalid(
-                    "With 'cluster' the errors are always CR1, the clustered form of HC1.",
+                    "With 'cluster' the errors are CR1, the clustered form of HC1, or else Welch's.",
                     "Leave out 'vcov'.",
                 );
                 return Err(error.suggesting(call.amended("vcov", "HC1")));

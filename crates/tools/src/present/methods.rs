@@ -58,7 +58,7 @@ fn sources(model: &Model) -> (&'static str, Cited, Cited) {
         Method::Linear(method) => match method.errors {
             Errors::Robust(_) => ("linear model", &[MACKINNON_WHITE], &[]),
             Errors::Welch => ("linear model", &[], &[WELCH]),
-            Errors::Iid | Errors::Clustered(_) => ("linear model", &[], &[]),
+            Errors::Iid | Errors::Clustered(_) | Errors::ClusteredWelch(_) => ("linear model", &[], &[]),
         },
         Method::Mixed(MixedMethod::Strata) => ("linear mixed model", &[], &[]),
         Method::Mixed(MixedMethod::KenwardRoger) => ("linear mixed model", &[LME4], &[KENWARD_ROGER]),

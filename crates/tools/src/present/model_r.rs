@@ -116,6 +116,8 @@ fn linear(model: &Model, method: &LinearMethod, formula: &str, data: &str) -> St
     let absorbed: String = method.absorb.iter().map(|name| format!("factor({}) + ", r::name(name))).collect();
     let formula =
         if absorbed.is_empty() { formula.into() } else { format!("update({formula}, . ~ {absorbed}.)") };
+    let predictors =
+        || strings(model.fit.layout.predictors.iter().flat_map(|predictor| predictor.expr.columns()));
     let covariance = match &method.errors {
         Errors::Iid => String::new(),
         Errors::Robust(form) => {
@@ -132,7 +134,13 @@ fn linear(model: &Model, method: &LinearMethod, formula: &str, data: &str) -> St
              parts <- lapply(cells, function(i) tcrossprod(A[, i]) * var(resid(fit)[i]))\n\
              V <- Reduce(`+`, parts)\n\
              welch_df <- function(k, ...) c(k %*% V %*% k)^2 / sum(sapply(parts, function(p) k %*% p %*% k)^2 / (lengths(cells) - 1))\n",
-            strings(model.fit.layout.predictors.iter().flat_map(|predictor| predictor.expr.columns()))
+            predictors()
+        ),
+        Errors::ClusteredWelch(name) => format!(
+            "cell <- interaction(d[{}], drop = TRUE)\nunit <- factor({})\n{}",
+            predictors(),
+            column(name),
+            include_str!("clustered_welch.R")
         ),
     };
     format!("fit <- lm({formula}, {data})\n{covariance}")
@@ -176,6 +184,11 @@ fn generalised(family: Family, is_mixed: bool, formula: &str, data: &str) -> Str
     }
 }
 
+/// Whether the script defines `welch_df`.
+fn has_welch_df(errors: &Errors) -> bool {
+    matches!(errors, Errors::Welch | Errors::ClusteredWelch(_))
+}
+
 /// How lmerTest spells the method, if `fit` is one of its models.
 pub fn df_method(model: &Model) -> Option<&'static str> {
     match &model.method {
@@ -210,7 +223,7 @@ pub fn report(fields: &ModelFields) -> String {
             "s <- coef(summary(fit, ddf = \"{method}\"))\nb <- data.frame(estimate = s[, 1], se = s[, 2], df = s[, 3])\n"
         ),
         (Method::Linear(method), _) if method.errors != Errors::Iid => {
-            let df = if method.errors == Errors::Welch {
+            let df = if has_welch_df(&method.errors) {
                 "apply(diag(ncol(V)), 1, welch_df)".into()
             } else {
                 constant_df(model)
@@ -257,13 +270,26 @@ const JOHANSEN: &str = "# Johansen's (1980) extension of Welch's test, a row for
 S <- model.matrix(sum_coded)
 t(sapply(seq_len(max(attr(S, \"assign\"))), function(term) {
   L <- solve(crossprod(S), t(S))[attr(S, \"assign\") == term, , drop = FALSE]
-  W <- lapply(cells, function(i) tcrossprod(L[, i, drop = FALSE]) * var(resid(fit)[i]))
+  among <- function(L) lapply(cells, function(i) tcrossprod(L[, i, drop = FALSE]) * var(resid(fit)[i]))
+  axes <- eigen(Reduce(`+`, among(L))) # differences between constants are not tested
+  L <- crossprod(axes$vectors[, axes$values > 1e-14 * axes$values[1], drop = FALSE], L)
+  W <- among(L)
   P <- solve(Reduce(`+`, W))
   a <- sum(sapply(W, function(w) sum(diag(P %*% w %*% P %*% w)) + sum(diag(P %*% w))^2) / (lengths(cells) - 1)) / 2
   q <- nrow(L)
   f <- c(crossprod(L %*% fitted(fit), P %*% L %*% fitted(fit))) / (q + 2 * a - 6 * a / (q + 2))
   df <- q * (q + 2) / (3 * a)
   c(F = f, df_num = q, df_den = df, p = pf(f, q, df, lower.tail = FALSE))
+}))
+";
+
+const GREENHOUSE_GEISSER: &str = "# A row for each term. The p-values are corrected, and the df are not.
+S <- model.matrix(sum_coded)
+t(sapply(seq_len(max(attr(S, \"assign\"))), function(term) {
+  L <- t(qr.Q(qr(t(solve(crossprod(S), t(S))[attr(S, \"assign\") == term, , drop = FALSE]))))
+  b <- box(L %*% X)
+  f <- sum((L %*% fitted(fit))^2) / b[1]
+  c(F = f, df_num = nrow(L), df_den = b[3] * nrow(L) / b[2], p = pf(f, b[2], b[3], lower.tail = FALSE))
 }))
 ";
 
@@ -289,6 +315,10 @@ fn tests(model: &Model, kind: AnovaType) -> String {
             1 if !model.fit.has_flat_cell() => "oneway.test(formula(fit), d)\n".into(),
             _ if number == 3 && model.fit.basis.aliased().is_empty() => format!("{SUM_TO_ZERO}{JOHANSEN}"),
             _ => "# Base R has no Welch test for several factors. Ours is Johansen's (1980).\n".into(),
+        },
+        Method::Linear(LinearMethod { errors: Errors::ClusteredWelch(_), .. }) => match number {
+            3 if model.fit.basis.aliased().is_empty() => format!("{SUM_TO_ZERO}{GREENHOUSE_GEISSER}"),
+            _ => "# This script has only the type III tests of a complete layout.\n".into(),
         },
         Method::Linear(method) if method.errors != Errors::Iid => {
             format!(
@@ -322,12 +352,12 @@ pub fn reference_grid(model: &Model, at: &str) -> String {
         Some(method) => {
             format!("lmer.df = \"{}\", lmerTest.limit = Inf, pbkrtest.limit = Inf", method.to_lowercase())
         }
-        None if *errors == Errors::Welch => "vcov. = V".into(),
+        None if has_welch_df(errors) => "vcov. = V".into(),
         None if *errors == Errors::Iid => format!("df = {}", constant_df(model)),
         None => format!("vcov. = V, df = {}", constant_df(model)),
     };
     options += at;
-    let welch = if *errors == Errors::Welch { "grid@dffun <- welch_df\n" } else { "" };
+    let welch = if has_welch_df(errors) { "grid@dffun <- welch_df\n" } else { "" };
     format!(
         "grid <- emmeans::ref_grid(fit, data = d, cov.keep = character(), nesting = NULL, {options})\n{welch}"
     )

@@ -43,6 +43,9 @@ pub fn estimation(model: &Model) -> String {
             Errors::Iid => "by least squares".into(),
             Errors::Robust(form) => format!("by least squares with robust (HC{form}) errors"),
             Errors::Welch => "by least squares with a variance for each group".into(),
+            Errors::ClusteredWelch(column) => {
+                format!("by least squares with a variance for each group, clustered by {column} (CR2)")
+            }
             Errors::Clustered(column) => format!("by least squares with errors clustered by {column} (CR1)"),
         },
         Method::Mixed(MixedMethod::MaximumLikelihood) => "by maximum likelihood".into(),
@@ -74,6 +77,9 @@ fn family_title(family: Family) -> &'static str {
 pub fn tests(model: &Model) -> String {
     match &model.method {
         Method::Linear(method) if method.errors == Errors::Welch => "F tests with Welch's degrees of freedom",
+        Method::Linear(method) if matches!(method.errors, Errors::ClusteredWelch(_)) => {
+            "F tests with Greenhouse-Geisser corrected p-values"
+        }
         Method::Mixed(MixedMethod::KenwardRoger) => "F tests with Kenward-Roger degrees of freedom",
         Method::Mixed(MixedMethod::Strata) => "F tests, each in its own stratum",
         _ if model.is_tested_by_f() => "F tests",

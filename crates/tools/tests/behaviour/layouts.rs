@@ -132,8 +132,9 @@ fn what_the_table_leaves_in_doubt_is_said() {
     assert!(warning(&analyze(&sexed, &["arm"]), "confounded").is_object());
     let coded = table("q", 12, |row| ((row / 3 + 1).to_string(), row));
     assert!(warning(&analyze(&coded, &["q"]), "codes_as_amounts").is_object());
-    let normalised = format!("{NORMALISED}sham,1\nsham,1\nsham,1\n");
-    assert!(warning(&analyze(&normalised, &["arm"]), "level_without_spread").is_object());
+    let pooled =
+        call(NORMALISED, "analyze", json!({"response": "y", "factors": ["arm"], "variances": "equal"}));
+    assert!(warning(&pooled, "level_without_spread").is_object());
 
     let deaths = format!("arm,y\n{}{}b,0\n", "a,0\n".repeat(6), "b,1\n".repeat(5));
     let exact = follow(&deaths, warning(&analyze(&deaths, &["arm"]), "few_events"));

@@ -114,7 +114,11 @@ fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value
             };
             let mut fields = serde_json::Map::new();
             for (name, property) in schema["properties"].as_object().unwrap() {
-                if let Some(ops) = property["x-for"]["op"].as_array() {
+                if let Some(tests) = property["x-for"]["test"].as_array() {
+                    if tests.contains(&fields["test"]) && random.random_bool(0.25) {
+                        fields.insert(name.clone(), argument(property, models, random));
+                    }
+                } else if let Some(ops) = property["x-for"]["op"].as_array() {
                     if ops.contains(&fields["op"]) && random.random_bool(0.85) {
                         fields.insert(name.clone(), argument(property, models, random));
                     }

@@ -19,9 +19,10 @@ fn file(path: &str) -> &'static [u8] {
 }
 
 fn case_faults(case: &Value) -> Vec<String> {
-    let (id, data) = (case["id"].as_str().unwrap(), case["data"].as_str().unwrap());
-    let mut workspace = Workspace::new();
-    workspace.load(file(&format!("data/{data}")), data, None).unwrap();
+    let (id, mut workspace) = (case["id"].as_str().unwrap(), Workspace::new());
+    if let Some(data) = case["data"].as_str() {
+        workspace.load(file(&format!("data/{data}")), data, None).unwrap();
+    }
     let step_faults = |step: &Value| {
         let (tool, expect) = (step["tool"].as_str().unwrap(), &step["expect"]);
         let result = workspace.execute_tool(tool, step["arguments"].clone());
@@ -45,7 +46,7 @@ macro_rules! areas {
     )*};
 }
 
-areas!(seed, anova, lmm, lm, glm, means, groups, curve, survival, analyze, errors, report);
+areas!(seed, anova, lmm, lm, glm, means, groups, curve, survival, analyze, errors, report, power);
 
 #[wasm_bindgen_test(unsupported = test)]
 fn the_comparison_notices_each_kind_of_difference() {

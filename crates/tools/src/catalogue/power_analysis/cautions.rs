@@ -19,7 +19,8 @@ pub fn warn(output: &Output, call: &mut Call) {
     let answer = &output.answer;
     let (plan, n, second) = (&answer.plan, answer.n, answer.plan.second(answer.n));
     if is_against_alternative(plan, answer.effect) {
-        let message = "The effect goes the opposite way to the one-sided test, which can therefore not detect it.";
+        let message =
+            "The effect goes the opposite way to the one-sided test, which can therefore not detect it.";
         call.advise("wrong_direction", message, call.without("alternative"));
     } else if answer.unknown == Unknown::Power && answer.power < answer.target() {
         let message = format!("The power is {}, below the usual 80%.", words::power(answer.power));
@@ -37,7 +38,8 @@ pub fn warn(output: &Output, call: &mut Call) {
         call.warn("smallest_size", message);
     }
     if plan.has_two_groups() && second > 1.1 * n * plan.ratio {
-        let message = format!("The second group is rounded up to {second}, from {}.", words::short(n * plan.ratio));
+        let message =
+            format!("The second group is rounded up to {second}, from {}.", words::short(n * plan.ratio));
         call.warn("ratio_rounded", message);
     }
     if let Some(pilot) = output.pilot.as_ref().filter(|pilot| pilot.df < FEW_PILOT_DF) {
@@ -58,8 +60,9 @@ fn rough_approximation(output: &Output, second: f64) -> Option<String> {
     match output.answer.plan.comparison {
         Comparison::Proportions { first } => {
             let rarer = |p: f64| p.min(1.0 - p);
-            ((n * rarer(first)).min(second * rarer(first + effect)) < FEWEST_EXPECTED)
-                .then(|| "A group expects fewer than 5 of one outcome, and Fisher's test would have less power".into())
+            ((n * rarer(first)).min(second * rarer(first + effect)) < FEWEST_EXPECTED).then(|| {
+                "A group expects fewer than 5 of one outcome, and Fisher's test would have less power".into()
+            })
         }
         Comparison::ChiSquare { df } => {
             (n < FEWEST_EXPECTED * (df + 1.0)).then(|| "Some cells must expect fewer than 5 counts".into())

@@ -109,7 +109,10 @@ impl Output {
         };
         let Effect { difference, fold_change, hazard_ratio, equivalence_margin, .. } = output.effect;
         let overflows = difference.is_some_and(f64::is_infinite)
-            || [fold_change, hazard_ratio, equivalence_margin].iter().flatten().any(|it| it.is_infinite() || *it == 0.0);
+            || [fold_change, hazard_ratio, equivalence_margin]
+                .iter()
+                .flatten()
+                .any(|it| it.is_infinite() || *it == 0.0);
         if overflows {
             return Err(out_of_reach());
         }

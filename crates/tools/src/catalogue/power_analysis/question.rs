@@ -55,7 +55,8 @@ impl Question {
                 (Comparison::ChiSquare { df: needed(given.df, "df")?.into() }, unsigned_effect(given)?)
             }
             TestName::LogRank => {
-                let event_probability = positive(given.event_probability.unwrap_or(1.0), "'event_probability'")?;
+                let event_probability =
+                    positive(given.event_probability.unwrap_or(1.0), "'event_probability'")?;
                 let ratio = given.hazard_ratio.map(|ratio| positive(ratio, "'hazard_ratio'")).transpose()?;
                 (Comparison::LogRank { event_probability }, ratio.map(log))
             }
@@ -78,19 +79,31 @@ fn difference_in_sds(given: &PowerAnalysis, spread: Option<&Spread>) -> Result<O
     match (given.difference, given.fold_change, spread) {
         (None, None, _) => Ok(None),
         (Some(difference), _, Some(spread)) if !spread.is_log => Ok(Some(difference / spread.sd)),
-        (_, Some(fold), Some(spread)) if spread.is_log => Ok(Some(log(positive(fold, "'fold_change'")?) / spread.sd)),
+        (_, Some(fold), Some(spread)) if spread.is_log => {
+            Ok(Some(log(positive(fold, "'fold_change'")?) / spread.sd))
+        }
         (Some(_), ..) => Err(Error::invalid(
             "A 'difference' needs an SD in the same units.",
-            format!("Give {}, or a pilot's 'result_id'. With a CV, or a pilot fitted to logarithms, give 'fold_change'.", suffix("sd")),
+            format!(
+                "Give {}, or a pilot's 'result_id'. With a CV, or a pilot fitted to logarithms, give 'fold_change'.",
+                suffix("sd")
+            ),
         )),
         _ => Err(Error::invalid(
             "A 'fold_change' needs the variation on the log scale.",
-            format!("Give {}, or the 'result_id' of a pilot fitted to logarithms. With an SD, give 'difference'.", suffix("cv")),
+            format!(
+                "Give {}, or the 'result_id' of a pilot fitted to logarithms. With an SD, give 'difference'.",
+                suffix("cv")
+            ),
         )),
     }
 }
 
-fn anova(given: &PowerAnalysis, spread: Option<&Spread>, range: Option<f64>) -> Result<(Comparison, Option<f64>)> {
+fn anova(
+    given: &PowerAnalysis,
+    spread: Option<&Spread>,
+    range: Option<f64>,
+) -> Result<(Comparison, Option<f64>)> {
     if given.means.is_empty() {
         let groups = f64::from(needed(given.n_groups, "n_groups")?);
         let effect = range.map(|range| range.abs() / range_per_f(groups)).or(unsigned_effect(given)?);
@@ -104,7 +117,8 @@ fn anova(given: &PowerAnalysis, spread: Option<&Spread>, range: Option<f64>) -> 
         ));
     }
     let spread = needed(spread, "sd")?;
-    let scaled = |&mean: &f64| Ok(if spread.is_log { log(positive(mean, "each mean")?) } else { mean } / spread.sd);
+    let scaled =
+        |&mean: &f64| Ok(if spread.is_log { log(positive(mean, "each mean")?) } else { mean } / spread.sd);
     let means = given.means.iter().map(scaled).collect::<Result<Vec<f64>>>()?;
     let groups = count as f64;
     Ok((Comparison::Anova { groups }, Some((Moments::of(&means).squares / groups).sqrt())))
@@ -130,30 +144,39 @@ fn margin(given: &PowerAnalysis, spread: Option<&Spread>) -> Result<f64> {
 
 fn within_reason(effect: f64) -> Result<f64> {
     (effect.abs() <= LARGEST_EFFECT).then_some(effect).ok_or_else(|| {
-        Error::invalid("The effect is more than a billion SDs.", "Check that it is in the same units as the SD.")
+        Error::invalid(
+            "The effect is more than a billion SDs.",
+            "Check that it is in the same units as the SD.",
+        )
     })
 }
 
 fn unsigned_effect(given: &PowerAnalysis) -> Result<Option<f64>> {
     if given.effect_size.is_some_and(|effect| effect < 0.0) {
-        return Err(Error::invalid("This test's 'effect_size' has no sign.", "Give it as a positive number."));
+        return Err(Error::invalid(
+            "This test's 'effect_size' has no sign.",
+            "Give it as a positive number.",
+        ));
     }
     Ok(given.effect_size)
 }
 
 pub fn needed<T>(value: Option<T>, name: &str) -> Result<T> {
-    value.ok_or_else(|| Error::invalid(format!("The argument '{name}' is missing."), format!("Give '{name}'.")))
+    value.ok_or_else(|| {
+        Error::invalid(format!("The argument '{name}' is missing."), format!("Give '{name}'."))
+    })
 }
 
 pub fn positive(value: f64, what: &str) -> Result<f64> {
-    (value > 0.0)
-        .then_some(value)
-        .ok_or_else(|| Error::invalid(format!("There is no answer when {what} is {value}."), "Give a number above zero."))
+    (value > 0.0).then_some(value).ok_or_else(|| {
+        Error::invalid(format!("There is no answer when {what} is {value}."), "Give a number above zero.")
+    })
 }
 
 /// Refuses two ways of saying one thing.
 pub fn at_most_one(arguments: &[(&str, bool)]) -> Result<()> {
-    let given: Vec<String> = arguments.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| format!("'{name}'")).collect();
+    let given: Vec<String> =
+        arguments.iter().filter(|(_, is_given)| *is_given).map(|(name, _)| format!("'{name}'")).collect();
     if given.len() < 2 {
         return Ok(());
     }

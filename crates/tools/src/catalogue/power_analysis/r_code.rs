@@ -16,7 +16,9 @@ pub fn script(output: &Output) -> String {
         code += &sd(output, spread);
     }
     let (second, exact_second) = match plan.has_two_groups() {
-        true => (format!(", n2 = max(2, ceiling(n * {} - 1e-9))", plan.ratio), format!(", x * {}", plan.ratio)),
+        true => {
+            (format!(", n2 = max(2, ceiling(n * {} - 1e-9))", plan.ratio), format!(", x * {}", plan.ratio))
+        }
         false => Default::default(),
     };
     code += &format!("power <- function(n, effect{second}) {{\n{}}}\n", power(output));
@@ -28,7 +30,10 @@ pub fn script(output: &Output) -> String {
     if let Comparison::Equivalence { margin } = plan.comparison
         && output.answer.unknown != Unknown::EquivalenceMargin
     {
-        code += &format!("margin <- {}\n", output.given.equivalence_margin.map_or(margin.to_string(), |it| in_sds(output, it)));
+        code += &format!(
+            "margin <- {}\n",
+            output.given.equivalence_margin.map_or(margin.to_string(), |it| in_sds(output, it))
+        );
     }
     code += &match (output.answer.unknown, plan.comparison) {
         (Unknown::Effect, comparison) => {
@@ -58,8 +63,9 @@ pub fn script(output: &Output) -> String {
 fn sd(output: &Output, spread: &Spread) -> String {
     let given = &output.given;
     let of_cv = |cv: f64| format!("log(1 + {cv:?}^2)");
-    let variances = (given.cv_unit.zip(given.cv_replicate).map(|(unit, replicate)| [unit, replicate].map(of_cv)))
-        .or(spread.components.map(|sds| sds.map(|sd| format!("{sd:?}^2"))));
+    let variances =
+        (given.cv_unit.zip(given.cv_replicate).map(|(unit, replicate)| [unit, replicate].map(of_cv)))
+            .or(spread.components.map(|sds| sds.map(|sd| format!("{sd:?}^2"))));
     let value = match (variances, given.n_replicates, given.cv) {
         (Some([unit, replicate]), Some(count), _) => format!("sqrt({unit} + {replicate} / {count})"),
         (.., Some(cv)) => format!("sqrt({})", of_cv(cv)),
@@ -111,7 +117,9 @@ fn power(output: &Output) -> String {
              pf(critical, k - 1, k * (n - 1), k * n * effect^2, lower.tail = FALSE)\n"
         ),
         Comparison::ChiSquare { df } => {
-            format!("  pchisq(qchisq(alpha, {df}, lower.tail = FALSE), {df}, n * effect^2, lower.tail = FALSE)\n")
+            format!(
+                "  pchisq(qchisq(alpha, {df}, lower.tail = FALSE), {df}, n * effect^2, lower.tail = FALSE)\n"
+            )
         }
         Comparison::Proportions { first } => sided(
             &format!(
@@ -120,9 +128,10 @@ fn power(output: &Output) -> String {
             ),
             "pnorm((sign * effect + qnorm(a) * null) / sqrt(sum(p * (1 - p) / c(n, n2))))",
         ),
-        Comparison::LogRank { event_probability } => {
-            sided("", &format!("pnorm(sign * effect * sqrt({event_probability:?} / (1 / n + 1 / n2)) + qnorm(a))"))
-        }
+        Comparison::LogRank { event_probability } => sided(
+            "",
+            &format!("pnorm(sign * effect * sqrt({event_probability:?} / (1 / n + 1 / n2)) + qnorm(a))"),
+        ),
         Comparison::Correlation => sided(
             "  # Given the residuals' share b of two sums of squares, the tail of r is that of a central t.\n",
             "integrate(function(z) {\n    \
@@ -146,7 +155,8 @@ fn power(output: &Output) -> String {
 
 fn printed(output: &Output) -> String {
     let plan = &output.answer.plan;
-    let natural = |effect: &str| if is_log(output) { format!("exp({effect} * sd)") } else { format!("{effect} * sd") };
+    let natural =
+        |effect: &str| if is_log(output) { format!("exp({effect} * sd)") } else { format!("{effect} * sd") };
     let second = format!("max(2, ceiling(n * {} - 1e-9))", plan.ratio);
     let (total, gap) = match plan.comparison {
         Comparison::Anova { groups } => (format!("{groups} * n"), format!("effect * sqrt(2 * {groups})")),
@@ -161,7 +171,10 @@ fn printed(output: &Output) -> String {
         fields.p2.and(output.given.p1).map(|first| format!("p2 = {first:?} + effect")),
         fields.hazard_ratio.map(|_| "hazard_ratio = exp(effect)".into()),
         fields.equivalence_margin.map(|_| format!("equivalence_margin = {}", natural("margin"))),
-        output.to_start.and(output.given.loss_rate).map(|lost| format!("to_start = ceiling(n / (1 - {lost}) - 1e-9)")),
+        output
+            .to_start
+            .and(output.given.loss_rate)
+            .map(|lost| format!("to_start = ceiling(n / (1 - {lost}) - 1e-9)")),
     ];
     let shown: Vec<String> = shown.into_iter().flatten().collect();
     format!("c(n_per_group = n, n_total = {total}, power = power(n, effect))\nc({})\n", shown.join(", "))

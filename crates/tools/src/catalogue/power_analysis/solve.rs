@@ -128,7 +128,11 @@ fn checked_power(power: f64, plan: &Plan, call: &Call) -> Result<f64> {
     if power > MOST_POWER {
         let error = Error::invalid(format!("No study has a power of {power}."), fix);
         let is_percentage = (10.0..100.0).contains(&power);
-        return Err(if is_percentage { error.suggesting(call.amended("power", power / 100.0)) } else { error });
+        return Err(if is_percentage {
+            error.suggesting(call.amended("power", power / 100.0))
+        } else {
+            error
+        });
     }
     Ok(power)
 }
@@ -162,7 +166,10 @@ fn require_detectable(plan: &Plan, effect: f64) -> Result<()> {
 }
 
 pub fn out_of_reach() -> Error {
-    Error::invalid("No possible effect has that power in a study of this size.", "Raise 'n_per_group', or lower 'power'.")
+    Error::invalid(
+        "No possible effect has that power in a study of this size.",
+        "Raise 'n_per_group', or lower 'power'.",
+    )
 }
 
 fn too_large() -> Error {

@@ -1,7 +1,6 @@
 //! The SD that effects are measured in: given, implied by a CV, or taken from a pilot.
 
 use yates_design::power::Pilot;
-use yates_protocol::Exposure;
 use yates_stats::Interval;
 
 use super::{
@@ -67,13 +66,8 @@ impl Spread {
     }
 
     fn of_pilot(id: &str, given: &PowerAnalysis, call: &mut Call) -> Result<Self> {
-        let fitted = call.workspace.model(id)?;
-        let frame = fitted.frame()?;
-        let pilot = Pilot::new(&fitted.model, &frame)?;
-        call.account(&frame.subset);
-        if fitted.exposure == Exposure::RowLevel {
-            call.exposure = Exposure::RowLevel;
-        }
+        let fitted = call.model(id)?;
+        let pilot = Pilot::new(&fitted.model, &fitted.frame()?)?;
         let (of_groups, of_residual) = match (given.test, &pilot.groups) {
             (TestName::Nested, None) => {
                 return Err(Error::invalid(

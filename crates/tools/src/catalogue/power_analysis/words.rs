@@ -42,7 +42,10 @@ pub fn sizes(output: &Output, sizes: Sizes) -> String {
     let (units, [first, total]) = (units(output), [sizes.n_per_group, sizes.n_total].map(format::count));
     match sizes.n_second_group {
         Some(second) if second != sizes.n_per_group => {
-            format!("{first} {units} in the first group and {} in the second ({total} in all)", format::count(second))
+            format!(
+                "{first} {units} in the first group and {} in the second ({total} in all)",
+                format::count(second)
+            )
         }
         _ if sizes.n_total == sizes.n_per_group => format!("{first} {units}"),
         _ => format!("{first} {units} per group ({total} in all)"),
@@ -57,7 +60,9 @@ pub fn test(output: &Output) -> String {
         (_, Comparison::Anova { groups }) => format!("a one-way ANOVA of {groups} groups"),
         (_, Comparison::ChiSquare { df }) => format!("a chi-square test on {df} df"),
         (_, Comparison::Equivalence { .. }) => "two one-sided t tests".into(),
-        (_, Comparison::Proportions { .. }) => format!("{sided} test of two proportions with no continuity correction"),
+        (_, Comparison::Proportions { .. }) => {
+            format!("{sided} test of two proportions with no continuity correction")
+        }
         (_, Comparison::Correlation) => format!("{sided} test of Pearson's correlation"),
         (_, Comparison::LogRank { .. }) => format!("{sided} log-rank test"),
         (TestName::TPaired, _) => format!("{sided} paired t test"),
@@ -79,7 +84,10 @@ fn effect(output: &Output) -> String {
         }
         (_, Some(natural)) => natural,
         (Comparison::Anova { .. }, _) if (2..=8).contains(&output.given.means.len()) => {
-            format!("differences among means of {}", format::list(output.given.means.iter().map(|&it| short(it))))
+            format!(
+                "differences among means of {}",
+                format::list(output.given.means.iter().map(|&it| short(it)))
+            )
         }
         (Comparison::Anova { .. }, _) => format!("an effect of f = {size}"),
         (Comparison::Proportions { first }, _) => {
@@ -87,7 +95,9 @@ fn effect(output: &Output) -> String {
         }
         (Comparison::Correlation, _) => format!("a correlation of {size}"),
         (Comparison::ChiSquare { .. }, _) => format!("an effect of w = {size}"),
-        (Comparison::LogRank { .. }, _) => format!("a hazard ratio of {}", short(libm::exp(output.answer.effect))),
+        (Comparison::LogRank { .. }, _) => {
+            format!("a hazard ratio of {}", short(libm::exp(output.answer.effect)))
+        }
         _ => format!("a difference of {size} SD"),
     }
 }
@@ -113,7 +123,10 @@ pub fn variation_name(spread: &Spread) -> &'static str {
 
 fn assumptions(output: &Output) -> Option<String> {
     if let Comparison::LogRank { event_probability } = output.answer.plan.comparison {
-        return Some(format!("proportional hazards, and that the event is seen in {} of them", share(event_probability)));
+        return Some(format!(
+            "proportional hazards, and that the event is seen in {} of them",
+            share(event_probability)
+        ));
     }
     let replicates = output.given.n_replicates.map(|count| format::counted(count as usize, "measurement"));
     let Some(spread) = &output.spread else { return replicates.map(|it| format!("{it} of each")) };
@@ -125,7 +138,11 @@ fn assumptions(output: &Output) -> Option<String> {
             variation(spread, replicate)
         ),
         _ if output.test == TestName::TPaired => {
-            format!("{} for the {} within pairs", named(spread.sd), if spread.is_log { "ratios" } else { "differences" })
+            format!(
+                "{} for the {} within pairs",
+                named(spread.sd),
+                if spread.is_log { "ratios" } else { "differences" }
+            )
         }
         _ => named(spread.sd),
     };
@@ -143,9 +160,13 @@ fn losses(output: &Output) -> Option<String> {
 pub fn summary(output: &Output) -> String {
     let (study, aim, reached) = (sizes(output, output.sizes()), aim(output), power(output.power));
     let answer = match output.answer.unknown {
-        Unknown::NPerGroup => format!("You need {study} for {} power to {aim}.", share(output.answer.target())),
+        Unknown::NPerGroup => {
+            format!("You need {study} for {} power to {aim}.", share(output.answer.target()))
+        }
         Unknown::Power => format!("With {study}, you have {reached} power to {aim}."),
-        Unknown::Effect | Unknown::EquivalenceMargin => format!("With {study} and {reached} power, you can {aim}."),
+        Unknown::Effect | Unknown::EquivalenceMargin => {
+            format!("With {study} and {reached} power, you can {aim}.")
+        }
     };
     answer + &losses(output).unwrap_or_default()
 }
@@ -170,7 +191,9 @@ pub fn pilot(output: &Output) -> Option<String> {
     let [sd, low, high] = [spread.sd, source.sd.ci_low, source.sd.ci_high].map(|sd| variation(spread, sd));
     let of = match (output.test, &source.pilot.groups) {
         (TestName::Nested, Some(groups)) => format!("for the mean of one {}", groups.name),
-        (TestName::TPaired, Some(groups)) if groups.is_block => format!("between two rows of one {}", groups.name),
+        (TestName::TPaired, Some(groups)) if groups.is_block => {
+            format!("between two rows of one {}", groups.name)
+        }
         (TestName::TPaired, _) => "between two rows, with no gain from pairing".into(),
         (_, Some(groups)) => format!("for one row from each {}", groups.name),
         (_, None) => "after allowing for its model's terms".into(),
@@ -193,14 +216,22 @@ pub fn pilot(output: &Output) -> Option<String> {
 /// A two-sided test also detects an effect the other way, which is not simply the negative of this one.
 pub fn other_direction(output: &Output) -> Option<String> {
     let answer = &output.answer;
-    if answer.unknown != Unknown::Effect || answer.plan.alternative != Alternative::TwoSided || answer.effect < 0.0 {
+    if answer.unknown != Unknown::Effect
+        || answer.plan.alternative != Alternative::TwoSided
+        || answer.effect < 0.0
+    {
         return None;
     }
     let mirrored = match answer.plan.comparison {
         Comparison::Proportions { first } => {
-            format!("a second proportion of {}", share(first + answer.plan.effect_for(answer.power, answer.n, -1.0)?))
+            format!(
+                "a second proportion of {}",
+                share(first + answer.plan.effect_for(answer.power, answer.n, -1.0)?)
+            )
         }
-        Comparison::LogRank { .. } => format!("a hazard ratio of {}", short(1.0 / output.effect.hazard_ratio?)),
+        Comparison::LogRank { .. } => {
+            format!("a hazard ratio of {}", short(1.0 / output.effect.hazard_ratio?))
+        }
         Comparison::Anova { .. } => return None,
         _ => format!("a fold change of {}", short(1.0 / output.effect.fold_change?)),
     };

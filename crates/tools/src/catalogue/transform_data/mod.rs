@@ -66,7 +66,8 @@ impl Tool for TransformData {
         for (index, step) in self.steps.iter().enumerate() {
             work.call.progress.check("Transforming", Some(index as f64 / self.steps.len() as f64))?;
             let (op, rows_in) = (given[index]["op"].as_str().unwrap_or_default(), work.data.table.n_rows());
-            let description = crate::schema::require_applicable::<Step>(&given[index], "op").and_then(|()| apply(&mut work, step));
+            let description = crate::schema::require_applicable::<Step>(&given[index], "op")
+                .and_then(|()| apply(&mut work, step));
             let description =
                 description.map_err(|error| error.within(&format!("Step {} ({op})", index + 1)))?;
             let (rows_out, reason) = (work.data.table.n_rows(), step.reason.clone());
