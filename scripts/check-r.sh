@@ -4,4 +4,5 @@
 need_r lme4 lmerTest pbkrtest emmeans car sandwich mvtnorm MASS survival minpack.lm glmmTMB jsonlite readxl
 cargo build --bin yates
 python3 tests/r/check.py target/debug/yates "$@"
+(($#)) || Rscript tests/r/power.R target/debug/yates
 (($#)) || cargo test --workspace --tests -- --ignored

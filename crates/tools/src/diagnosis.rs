@@ -185,7 +185,12 @@ impl Doctor<'_> {
         };
         let advice = (format!("The residuals are not normal. {fix}"), call);
         let assumption = "Normal residuals";
-        Ok(match checks::shapiro_wilk(&self.residuals.pearson) {
+        let (model, mut residuals) = (&self.fitted.model, self.residuals.pearson.clone());
+        if model.fit.has_flat_cell() {
+            // A constant control's residuals are all zero, and say nothing of the others.
+            residuals.retain(|residual| residual.abs() > 1e-9 * model.dispersion.sqrt());
+        }
+        Ok(match checks::shapiro_wilk(&residuals) {
             Some(test) => {
                 Some(Check::new("shapiro_wilk", assumption, test, (test.1 < LEVEL).then_some(advice)))
             }
@@ -221,6 +226,10 @@ impl Doctor<'_> {
     }
 
     fn outlier(&self) -> Result<Option<Check>> {
+        // Against a variance that is pooled with a constant's, ordinary rows would seem stray.
+        if self.fitted.model.fit.has_flat_cell() {
+            return Ok(None);
+        }
         Ok(self.residuals.outlier()?.map(|(index, statistic, p_value)| {
             let advise = || {
                 let (row, (fix, call)) = (self.frame.subset.rows().nth(index).map_or(0, |row| row + 1), self.resistant());

@@ -207,12 +207,8 @@ impl Study<'_> {
             .collect();
         let has_groups = !self.groups.is_empty() || self.question.planned.is_some();
 
-        if let Some((model, tests, mut reasons)) = self.fit_with_constants(&strata, steadied)? {
-            reasons.insert(
-                0,
-                reasons::about_method(&self.question.response, &self.kind, &model.method, has_groups),
-            );
-            return Ok(Analysis { model, tests, reasons, replication, doubts });
+        if let Some(analysis) = self.fit_with_constants(&strata, steadied)? {
+            return Ok(Analysis { doubts, ..analysis });
         }
         let has_constant = self.has_constant(&strata, steadied);
         let (mut model, mut tests) = self.fit(&strata, &mut notes)?;

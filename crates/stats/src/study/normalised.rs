@@ -2,12 +2,12 @@
 
 use yates_table::structure::Partition;
 
-use super::{Kind, Study, reasons, strata::Stratum, survey::cells, unless_cancelled};
+use super::{Analysis, Kind, Replication, Study, reasons, strata::Stratum, survey::cells, unless_cancelled};
 use crate::{
-    Result, TermTest,
+    Result,
     descriptive::{Moments, has_no_spread, mean},
     linear::{Errors, LinearMethod},
-    model::{AnovaType, Frame, Method, Model},
+    model::{AnovaType, Frame, Method},
 };
 
 /// What controls are set to, as ratios, percentages or logarithms.
@@ -21,13 +21,9 @@ impl Study<'_> {
         !self.constants(strata, values).is_empty()
     }
 
-    /// A model that pools no variances, with the reasons for it. `None` without a normalised control, or
+    /// An analysis that pools no variances. `None` without a normalised control, or
     /// if the design does not allow such a model.
-    pub(super) fn fit_with_constants(
-        &self,
-        strata: &[Stratum],
-        values: &[f64],
-    ) -> Result<Option<(Model, Vec<TermTest>, Vec<String>)>> {
+    pub(super) fn fit_with_constants(&self, strata: &[Stratum], values: &[f64]) -> Result<Option<Analysis>> {
         let is_possible = self.question.equal_variances != Some(true)
             && self.question.covariates.is_empty()
             && self.treatments.iter().all(|treatment| !treatment.is_amount);
@@ -55,9 +51,35 @@ impl Study<'_> {
         let errors = unit.map_or(Errors::Welch, |name| Errors::ClusteredWelch(name.clone()));
         let method = Method::Linear(LinearMethod { errors, absorb: Vec::new() });
         let fitted = unless_cancelled(method.fit(&frame, AnovaType::MarginalAtMeans, self.progress))?;
-        let left_out = if blocks.is_empty() { self.settings.as_slice() } else { &[] };
-        let notes = reasons::about_constants(&self.question.response, unit, left_out);
-        Ok(fitted.map(|(model, tests)| (model, tests, notes)))
+        let Some((model, tests)) = fitted else { return Ok(None) };
+        let Self { question, kind, settings, .. } = self;
+        let has_groups = !self.groups.is_empty() || question.planned.is_some();
+        let mut reasons = vec![reasons::about_method(&question.response, kind, &method, has_groups)];
+        reasons.extend(reasons::about_constants(
+            &question.response,
+            unit,
+            if blocks.is_empty() { settings } else { &[] },
+        ));
+        if unit.is_some() && tests.iter().any(|row| row.test.df_num > 1) {
+            reasons.push(
+                "The p-value of an F test of several levels has the Greenhouse-Geisser correction.".into(),
+            );
+        }
+        let unit = match unit {
+            Some(name) => Some(Stratum {
+                columns: vec![name.clone()],
+                partition: frame.partition([name])?,
+                slopes: Vec::new(),
+            }),
+            None => None,
+        };
+        let replication = |treatment| {
+            let units =
+                unit.as_ref().map(|unit| unit.split_by([treatment])).filter(|it| it.partition.repeats());
+            Replication::of(treatment, units.as_slice())
+        };
+        let replication = self.treatments.iter().map(replication).collect();
+        Ok(Some(Analysis { model, tests, reasons, replication, doubts: Vec::new() }))
     }
 
     fn constants(&self, strata: &[Stratum], values: &[f64]) -> Vec<f64> {

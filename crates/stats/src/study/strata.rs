@@ -43,7 +43,7 @@ impl Stratum {
         split
     }
 
-    fn split_by<'a>(&self, treatments: impl IntoIterator<Item = &'a Treatment>) -> Self {
+    pub(super) fn split_by<'a>(&self, treatments: impl IntoIterator<Item = &'a Treatment>) -> Self {
         self.split(
             treatments
                 .into_iter()

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::{call, numbers::assert_near, reference_table, warning};
+use crate::{call, numbers::assert_near, reference_table};
 
 fn analyze(csv: &str, factors: &[&str]) -> Value {
     call(csv, "analyze", json!({"response": "fold", "factors": factors}))
@@ -25,7 +25,7 @@ fn assert_one_sample(result: &Value) {
     for row in [&result["anova"][0], &result["contrasts"][0]] {
         assert_near(&row["p_value"], ONE_SAMPLE_P, 1e-9);
     }
-    assert!(warning(result, "level_without_spread").is_null(), "{result}");
+    assert_eq!((&result["warnings"], &result["replication"][0]["n_max"]), (&json!([]), &json!(3)));
 }
 
 #[test]
