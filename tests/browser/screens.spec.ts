@@ -1,27 +1,8 @@
-import { AxeBuilder } from "@axe-core/playwright";
-import { expect, type Page } from "@playwright/test";
+import { expect } from "@playwright/test";
 import { inMenu } from "./support/exports.ts";
 import { test } from "./support/fixtures.ts";
+import { check, checkDialog, showSidebar } from "./support/screens.ts";
 import { STRAYS } from "./support/tables.ts";
-
-/** Also leaves a picture of the screen among the test's output. */
-async function check(page: Page, screen: string, part = "html") {
-  await page.screenshot({ path: test.info().outputPath(`${screen}.png`) });
-  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
-  const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-  expect.soft(found, screen).toEqual([]);
-  const spills = await page
-    .locator("html, .scroller, dialog form > .fields")
-    .evaluateAll((all) => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.className));
-  expect.soft(spills, `${screen} scrolls sideways`).toEqual([]);
-}
-
-async function checkDialog(page: Page, screen: string) {
-  await expect(page.getByRole("dialog")).toBeVisible();
-  await check(page, screen, "dialog");
-  await page.keyboard.press("Escape");
-  await expect(page.getByRole("dialog")).toHaveCount(0);
-}
 
 for (const [colorScheme, width] of [
   ["light", 1280],
@@ -34,9 +15,6 @@ for (const [colorScheme, width] of [
 
     test("every screen fits and has no accessibility fault", async ({ app, page }) => {
       test.slow();
-      const showSidebar = async () => {
-        if (await page.locator("aside nav").isHidden()) await page.locator("aside header button").click();
-      };
       await app.button("Paste cells").click();
       await checkDialog(page, "paste");
       await check(page, "start");
@@ -45,7 +23,7 @@ for (const [colorScheme, width] of [
       await app.button("Show all rows").click();
       await expect(app.card("d1").getByRole("cell").first()).toHaveText("B01");
       await check(page, "table");
-      await showSidebar();
+      await showSidebar(page);
       await app.fitExample();
       await app.button("Labels").click();
       await app.button("R code").click();
@@ -55,9 +33,9 @@ for (const [colorScheme, width] of [
       await check(page, "menu");
       await page.keyboard.press("Escape");
 
-      await showSidebar();
+      await showSidebar(page);
       await check(page, "sidebar");
-      for (const tool of await page.locator(".tools button").all()) {
+      for (const tool of await page.locator(".tools button:enabled").all()) {
         const title = await tool.innerText();
         await tool.click();
         if (title.startsWith("Filter")) await app.choose({ Action: "normalise" });
@@ -70,7 +48,7 @@ for (const [colorScheme, width] of [
 
       await app.pick("empty.csv", "");
       await expect(page.getByRole("alert")).toBeVisible();
-      await showSidebar();
+      await showSidebar(page);
       await app.pick("elisa.csv", STRAYS);
       await expect(app.card("d2").getByRole("cell").first()).toHaveText("A");
       await check(page, "strays");
@@ -78,7 +56,7 @@ for (const [colorScheme, width] of [
       await app.dialog.getByLabel("Read as").first().selectOption("number");
       await checkDialog(page, "import");
 
-      await showSidebar();
+      await showSidebar(page);
       await app.openTool(/^Filter/);
       await app.choose({ Action: "exclude" });
       await app.dialog.getByLabel("Condition").fill('arm == "B"');

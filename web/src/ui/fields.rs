@@ -152,12 +152,12 @@ impl Draft {
         })
     }
 
-    /// The names of the draft's units, but for the one that `place` belongs to.
+    /// The names of the draft's units. A unit's own fields are offered those before it, which are larger.
     pub(super) fn units(self, place: &str) -> Vec<String> {
         let units = self.get("/units");
-        let others = units.as_array().into_iter().flatten().enumerate();
-        let others = others.filter(|(at, _)| !place.starts_with(&format!("/units/{at}/")));
-        others
+        let all = units.as_array().into_iter().flatten().enumerate();
+        let offered = all.take_while(|(at, _)| !place.starts_with(&format!("/units/{at}/")));
+        offered
             .map(|(_, unit)| form::text(&unit["name"]).trim().to_owned())
             .filter(|name| !name.is_empty())
             .collect()

@@ -15,7 +15,9 @@ use crate::import_form;
 const MOST_STRAYS: usize = 6;
 
 pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
+    let is_unfilled = offers::awaits_readings(table);
     let missing = match table.columns.iter().map(|column| column.missing).sum() {
+        _ if is_unfilled => "to be filled in".into(),
         0 => "no missing values".into(),
         count => format::counted(count, "missing value"),
     };
@@ -29,7 +31,7 @@ pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
     let made_up = table.simulated.then(|| warning(TableSummary::SIMULATED, ().into_any()));
     let name = format!("{}: {}", table.data_id, table.name);
     view! {
-        <section class="card table-card" id=table.data_id.clone() aria-label=name.clone()>
+        <section class="card table-card" class:unfilled=is_unfilled id=table.data_id.clone() aria-label=name.clone()>
             <header>
                 <h2>{icon(icons::TABLE)} {table.name.clone()} {simulated_badge(table.simulated)}</h2>
                 <span class="muted">{size}</span>
@@ -57,7 +59,7 @@ fn downloads(session: Session, table: &TableSummary, class_of_excel: &'static st
 /// For the card of the result that made a sheet.
 pub fn sheet_to_take(session: Session, table: &TableSummary) -> Option<AnyView> {
     let words = if offers::awaits_readings(table) {
-        "Fill in the sheet and drop it on Yates, in this project or any other. It carries the plan, so keep all its columns."
+        "The sheet to fill in. It carries the plan, so it can come back to this project or any other."
     } else if table.simulated && table.lineage.is_empty() {
         "The sheet holds simulated responses, for trying out the analysis."
     } else {

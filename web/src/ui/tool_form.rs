@@ -49,7 +49,7 @@ pub fn tool_form(session: Session, mut call: ToolCall) -> Option<AnyView> {
     let table = table.into_iter().filter(|_| project.tables().count() != 1);
     let (folded, main): (Vec<&Field>, Vec<&Field>) = rest.into_iter().partition(|field| field.advanced);
     let body = view! {
-        <p class="muted">{prose(&form::plain(&spec.description, &Kind::Text))}</p>
+        <p class="muted">{prose(&form::plain(&form::naming_titles(&spec.description, &session.specs.get_untracked()), &Kind::Text))}</p>
         {draft.fields(table.chain(main), "")}
         {draft.folded(&folded, "")}
     };

@@ -1,0 +1,26 @@
+import { AxeBuilder } from "@axe-core/playwright";
+import { expect, type Page } from "@playwright/test";
+import { test } from "./fixtures.ts";
+
+/** Also leaves a picture of the screen among the test's output. */
+export async function check(page: Page, screen: string, part = "html") {
+  await page.screenshot({ path: test.info().outputPath(`${screen}.png`) });
+  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
+  const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+  expect.soft(found, screen).toEqual([]);
+  const spills = await page
+    .locator("html, .scroller, dialog form > .fields")
+    .evaluateAll((all) => all.filter((it) => it.scrollWidth > it.clientWidth).map((it) => it.className));
+  expect.soft(spills, `${screen} scrolls sideways`).toEqual([]);
+}
+
+export async function checkDialog(page: Page, screen: string) {
+  await expect(page.getByRole("dialog")).toBeVisible();
+  await check(page, screen, "dialog");
+  await page.keyboard.press("Escape");
+  await expect(page.getByRole("dialog")).toHaveCount(0);
+}
+
+export async function showSidebar(page: Page) {
+  if (await page.locator("aside nav").isHidden()) await page.locator("aside header button").click();
+}
