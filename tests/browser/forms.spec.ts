@@ -80,7 +80,7 @@ test("every tool's form opens and closes from the keyboard", async ({ app, page 
   await app.openExample();
   await app.fitExample();
   await expect(app.card("r1")).toBeVisible();
-  const tools = await page.locator(".tools button").all();
+  const tools = await page.locator(".tools button:enabled").all();
   expect(tools.length).toBeGreaterThan(2);
   for (const tool of tools) {
     await tool.press("Enter");

@@ -5,9 +5,15 @@ import { inProject, test } from "./support/fixtures.ts";
 
 const FIRST_LOAD_BYTES = 1_500_000;
 
-test("the first load is under 1.5 MB gzipped", async ({ app }) => {
+test("the first load is under 1.5 MB gzipped, and gives the first answer", async ({ app }) => {
   await app.openExample();
+  await app.card("d1").getByRole("button", { name: "Analyse my data" }).click();
+  await app.choose({ Response: "assay_signal" });
+  await app.tick("formulation");
+  await app.run();
+  await expect(app.card("r1")).toContainText("1,728 of 1,728 rows");
   const files = [...app.served];
+  expect(files.filter((file) => file.startsWith("/full/"))).toEqual([]);
   expect(files.filter((file) => file.endsWith(".wasm")).length).toBeGreaterThanOrEqual(2);
   const bytes = files.reduce((sum, file) => sum + gzipSync(readFileSync(inProject(`dist${file}`))).length, 0);
   console.log(`First load, with the example: ${bytes} bytes gzipped`);

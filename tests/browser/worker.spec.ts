@@ -43,3 +43,15 @@ test("a worker that crashes is reported and replaced", async ({ app, page }) => 
   await expect(page.getByRole("alert")).toContainText(/stopped unexpectedly.*unreachable/);
   await expectModelRebuilt(app);
 });
+
+test("text that needs Unicode's tables is handed to the full build", async ({ app }) => {
+  const fetchedFull = () => [...app.served].some((file) => file.startsWith("/full/"));
+  await app.pick("plain.csv", "\ufeffsite,dose_µM\nOrléans,1\nOrléans,2\nLyon,3\nLyon,4\n");
+  await expect(app.card("d1")).toContainText("2 levels");
+  expect(fetchedFull()).toBe(false);
+  await app.pick("accents.csv", "site,dose\nOrléans,1\nOrle\u0301ans,2\nLyon,3\nLyon,4\n");
+  await expect(app.card("d2")).toContainText("2 levels");
+  expect(fetchedFull()).toBe(true);
+  await app.pick("wide.csv", Buffer.from("\ufeffsite,dose\n東京,1\n大阪,2\n", "utf16le"));
+  await expect(app.card("d3").getByRole("cell").first()).toHaveText("東京");
+});
