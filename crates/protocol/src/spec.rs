@@ -21,8 +21,8 @@ pub struct ToolSpec {
     ///
     /// `x-help` is shown in place of the description, `x-example` in an empty box, and `x-add` on the button
     /// that lengthens a list. `x-long: true` makes room for sentences, and `x-question: true` asks a boolean
-    /// as yes, no or unanswered. If the first property has an `x-step`, the form is guided: each such key
-    /// starts a step, and gives its title.
+    /// as yes, no or unanswered. `x-switch: true` turns an object on with a tick, so that it can be sent empty.
+    /// If the first property has an `x-step`, the form is guided: each such key starts a step, and gives its title.
     pub parameters: Value,
 }
 

@@ -48,6 +48,8 @@ pub enum Kind {
     Picked(Control),
     List(Box<Kind>),
     Group(Vec<Field>),
+    /// A group that is sent, even if blank, once its box is ticked. Until then its draft is null.
+    Switched(Box<Kind>),
 }
 
 pub fn fields(spec: &ToolSpec) -> Vec<Field> {
@@ -221,6 +223,9 @@ impl Kind {
             }
             (Some("boolean"), _) => Self::Boolean,
             (Some("array"), _) => Self::List(Box::new(Self::of(&schema["items"]))),
+            (Some("object"), _) if schema["x-switch"] == true => {
+                Self::Switched(Box::new(Self::Group(properties(schema))))
+            }
             (Some("object"), _) => Self::Group(properties(schema)),
             _ => Self::Text,
         }
@@ -259,6 +264,7 @@ impl Kind {
                 .iter()
                 .map(|field| (field.name.clone(), field.kind.draft(&given[&field.name])))
                 .collect(),
+            (Self::Switched(group), Value::Object(_)) => group.draft(given),
             (Self::List(_), Value::Null) => Value::Array(Vec::new()),
             (Self::List(item), Value::Array(items)) => items.iter().map(|given| item.draft(given)).collect(),
             (Self::List(item), Value::Object(map)) if !item.is_group_with_keys(map) => {
@@ -289,6 +295,7 @@ impl Kind {
             (Self::Number, Value::String(typed)) => {
                 Some(number(typed.trim()).unwrap_or_else(|| draft.clone()))
             }
+            (Self::Switched(group), _) => group.arguments(draft).or_else(|| Some(Map::new().into())),
             (Self::List(_), Value::String(line)) => self.arguments(&items_of_line(line).into()),
             (Self::List(item), Value::Array(items)) => {
                 let items: Vec<Value> = items.iter().filter_map(|draft| item.arguments(draft)).collect();

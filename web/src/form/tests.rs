@@ -80,3 +80,12 @@ fn advice_names_tools_by_their_titles() {
         naming_titles("To predict, use predict or plot_data.", &[spec("predict"), spec("plot_data")]);
     assert_eq!(advice, "To predict, use “T” or “T”.");
 }
+
+#[test]
+fn a_switched_group_is_sent_once_it_is_on_even_if_blank() {
+    let kind =
+        Kind::of(&json!({"type": "object", "x-switch": true, "properties": {"sd": {"type": "number"}}}));
+    for given in [None, Some(json!({})), Some(json!({"sd": 2}))] {
+        assert_eq!(kind.arguments(&kind.draft(&given.clone().unwrap_or_default())), given);
+    }
+}

@@ -1,4 +1,4 @@
-//! The inputs of a form. Each reads and writes its own place in the draft, named by a JSON pointer.
+//! The fields of a form. Each reads and writes its own place in the draft, named by a JSON pointer.
 
 use leptos::prelude::*;
 use serde_json::Value;
@@ -96,13 +96,24 @@ impl Draft {
         let help = view! { <small id=format!("{place}:help") hidden=is_handle>{prose(&field.help)}</small> };
         let input = self.input(field, &field.kind, place.clone());
         let label = field.label.clone();
+        let is_short =
+            field.kind == Kind::Number || (field.kind == Kind::Picked(Control::Model) && !field.required);
         match &field.kind {
+            Kind::Switched(group) => {
+                let is_on = self.is_on(&place);
+                let (field, group, within) = (field.clone(), group.clone(), place.clone());
+                view! {
+                    <div class="field switch"><label class="label" for=place>{label}</label> {input} {help}</div>
+                    {move || is_on.get().then(|| untrack(|| self.input(&field, &group, within.clone())))}
+                }
+                .into_any()
+            }
             Kind::List(_) | Kind::Group(_) if !is_line(&field.kind) => {
                 view! { <fieldset class="field"><legend class="label">{label}</legend> {input} {help}</fieldset> }
                     .into_any()
             }
             _ => view! {
-                <div class="field" class:switch=field.kind == Kind::Boolean class:line=is_line(&field.kind)>
+                <div class="field" class:switch=field.kind == Kind::Boolean class:line=is_line(&field.kind) class:short=is_short>
                     <label class="label" for=place>{label}</label> {input} {help}
                 </div>
             }
@@ -116,6 +127,7 @@ impl Draft {
             _ if is_line(kind) => self.line(field, place),
             Kind::List(item) if self.is_picked(item) => self.chips(item, place),
             Kind::List(item) => self.rows(field, item, place),
+            Kind::Switched(group) => self.switch(group.draft(&Value::Null), place),
             Kind::Boolean => self.checkbox(field, place),
             _ if self.is_picked(kind) => self.select(field, kind, place),
             _ if field.is_long => self.text_area(field, place),
@@ -212,71 +224,9 @@ impl Draft {
         })
     }
 
-    fn select(self, field: &Field, kind: &Kind, place: String) -> AnyView {
-        let choices = self.choices_with_chosen(kind, &place);
-        let (default, required) = (form::text(&field.default), field.required);
-        let own_words = field.blank.clone();
-        let blank = move || match choices.read().iter().find(|(value, _)| *value == default) {
-            _ if own_words.is_some() => own_words.clone().unwrap_or_default(),
-            Some((_, words)) => format!("Default: {words}"),
-            None if required => "Choose…".into(),
-            None => "Not set".into(),
-        };
-        let chosen = self.text(&place);
-        let option = move |(value, words): Choice| {
-            view! { <option value=value.clone() prop:selected=move || chosen.get() == value>{words}</option> }
-        };
-        view! {
-            <select id=place.clone() aria-describedby=format!("{place}:help") required=self.is_required(required, &place)
-                on:change=move |event| self.change(&place, |value| *value = event_target_value(&event).into())>
-                <option value="" prop:selected=move || chosen.read().is_empty()>{blank}</option>
-                {move || choices.get().into_iter().map(option).collect_view()}
-            </select>
-        }
-        .into_any()
-    }
-
-    fn text(self, place: &str) -> Memo<String> {
+    pub(super) fn text(self, place: &str) -> Memo<String> {
         let place = place.to_owned();
         Memo::new(move |_| form::text(&self.get(&place)))
-    }
-
-    fn text_box(self, field: &Field, kind: &Kind, place: String) -> AnyView {
-        let (text, list) = (self.text(&place), format!("{place}:list"));
-        let hints = self.choices_with_chosen(kind, &format!("{place}:hints"));
-        let is_item = *kind != field.kind;
-        view! {
-            <input type="text" id=place.clone() aria-describedby=format!("{place}:help") list=list.clone()
-                aria-label=is_item.then(|| field.label.clone())
-                class:formula=*kind == Kind::Picked(Control::Formula)
-                required=self.is_required(field.required && !is_item, &place) pattern=field.pattern
-                placeholder=(!is_item).then(|| field.placeholder())
-                autocomplete="off" autocapitalize="off" spellcheck="false" prop:value=text
-                on:input=move |event| self.change(&place, |value| *value = event_target_value(&event).into()) />
-            <datalist id=list>
-                {move || hints.get().into_iter().map(|(value, _)| view! { <option value=value></option> }).collect_view()}
-            </datalist>
-        }
-        .into_any()
-    }
-
-    fn text_area(self, field: &Field, place: String) -> AnyView {
-        view! {
-            <textarea id=place.clone() aria-describedby=format!("{place}:help") rows="2" required=field.required
-                placeholder=field.placeholder() prop:value=self.text(&place)
-                on:input=move |event| self.change(&place, |value| *value = event_target_value(&event).into())></textarea>
-        }
-        .into_any()
-    }
-
-    fn checkbox(self, field: &Field, place: String) -> AnyView {
-        let (text, default) = (self.text(&place), field.default == true);
-        view! {
-            <input type="checkbox" id=place.clone() aria-describedby=format!("{place}:help")
-                prop:checked=move || text.read().parse().unwrap_or(default)
-                on:change=move |event| self.change(&place, |value| *value = event_target_checked(&event).into()) />
-        }
-        .into_any()
     }
 }
 

@@ -14,6 +14,7 @@ mod grid;
 mod guide;
 mod http;
 mod import_panel;
+mod inputs;
 mod intake;
 mod lists;
 mod offers;
