@@ -20,7 +20,7 @@ pub struct Field {
     pub blank: Option<String>,
     /// What the browser lets a text box hold.
     pub pattern: Option<&'static str>,
-    /// A sibling's name, and those of its values for which this field is shown and sent.
+    /// A sibling's name, and those of its values for which this field is shown and sent. `""` is unset.
     pub only_for: Option<(String, Vec<Value>)>,
     /// Whether it names a column that the call will make, which other fields may then pick.
     pub names_new_column: bool,
@@ -190,12 +190,16 @@ impl Field {
 
     /// `siblings` is the draft of the group that holds it.
     pub fn applies(&self, siblings: &Value) -> bool {
-        self.only_for.as_ref().is_none_or(|(sibling, values)| values.contains(&siblings[sibling]))
+        self.only_for
+            .as_ref()
+            .is_none_or(|(sibling, values)| values.contains(&text(&siblings[sibling]).into()))
     }
 
     /// Help that reads `For a and b: this. For c: that.` is cut down to the part for one `case`.
     pub fn help_for(&self, case: &str) -> String {
-        let Some(parts) = self.help.strip_prefix("For ") else { return self.help.clone() };
+        let Some(parts) = self.help.strip_prefix("For ").filter(|_| !case.is_empty()) else {
+            return self.help.clone();
+        };
         let case = plain(case, &Kind::Text);
         let mut parts = parts.split(" For ").filter_map(|part| part.split_once(": "));
         let own =
