@@ -4,14 +4,19 @@
 //! [`Allocation`] is one randomisation of it, and its [`Terms`] are the model that it calls for.
 
 mod allocation;
+pub mod critique;
 pub mod experiment;
+mod planned_fit;
 pub mod power;
 mod replication;
+mod skeleton;
 mod structure;
 mod terms;
 
 pub use allocation::{Allocation, MOST_ROWS, Part, Variable};
 pub use experiment::Experiment;
+pub use planned_fit::PlannedFit;
 pub use replication::Replication;
+pub use skeleton::{Skeleton, Source};
 pub use structure::{Node, Structure};
 pub use terms::Terms;

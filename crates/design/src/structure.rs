@@ -1,5 +1,6 @@
 //! What holds what in an experiment, and where each treatment is applied.
 
+use yates_protocol::format::plural;
 use yates_stats::{Error, Fault, Result};
 
 use crate::{
@@ -231,14 +232,17 @@ impl<'e> Structure<'e> {
             gaps.extend(match node.parents[..] {
                 _ if is_stated => None,
                 [parent] => {
-                    Some(format!("How many of {} are in each {}?", node.name, self.nodes[parent].name))
+                    Some(format!("How many {} are in each {}?", plural(&node.name), self.nodes[parent].name))
                 }
-                _ => Some(format!("How many of {} are there?", node.name)),
+                _ => Some(format!("How many {} are there?", plural(&node.name))),
             });
         }
         let is_uncounted = |block: &&Nuisance| block.count.is_none() && block.is_planned();
         gaps.extend(
-            blocks.iter().filter(is_uncounted).map(|block| format!("How many of {} are there?", block.name)),
+            blocks
+                .iter()
+                .filter(is_uncounted)
+                .map(|block| format!("How many {} are there?", plural(&block.name))),
         );
         gaps
     }

@@ -51,14 +51,12 @@ impl Structure<'_> {
     /// Wells that share a donor and a treatment repeat only the handling. An effect has to hold from donor
     /// to donor, so it is judged against how much it varies among them.
     fn repeat_by_treatment(&self, node: usize) -> Option<Vec<String>> {
-        let source = self.source_of(node).filter(|_| !self.nodes[node].treatments.is_empty())?;
+        let repeat = self.repeat_of(node).filter(|_| !self.nodes[node].treatments.is_empty())?;
         let mut within = self.treatments_of(node);
-        within.retain(|treatment| !self.treatments_of(source).contains(treatment));
-        let sources = self.total(source)?;
-        let is_replicated = self.total(node)? > sources.saturating_mul(self.combinations(&within)?);
+        within.retain(|treatment| !repeat.treatments.contains(treatment));
+        let is_replicated = self.total(node)? > repeat.count.saturating_mul(self.combinations(&within)?);
         let names = within.iter().map(|&index| self.experiment.treatments[index].name.clone());
-        (sources > 1 && is_replicated)
-            .then(|| self.nodes[source].columns.iter().cloned().chain(names).collect())
+        is_replicated.then(|| repeat.columns.into_iter().chain(names).collect())
     }
 }
 

@@ -87,9 +87,28 @@ pub fn count(count: usize) -> String {
     }
 }
 
-/// `1 row` or `1,728 rows`, for nouns whose plural adds an s.
+/// `1 row` or `1,728 rows`.
 pub fn counted(how_many: usize, noun: &str) -> String {
-    format!("{} {noun}{}", count(how_many), if how_many == 1 { "" } else { "s" })
+    format!("{} {}", count(how_many), if how_many == 1 { noun.into() } else { plural(noun) })
+}
+
+/// Of the nouns that name a lab's units.
+///
+/// ```
+/// use yates_protocol::format::plural;
+/// assert_eq!(["mouse", "batch", "colony", "day", "cells"].map(plural), ["mice", "batches", "colonies", "days", "cells"]);
+/// ```
+pub fn plural(noun: &str) -> String {
+    const ENDINGS: &str = "ouse:ice fish:fish sheep:sheep leaf:leaves calf:calves shelf:shelves larva:larvae person:people \
+                           child:children ch:ches sh:shes ss:sses us:uses x:xes s:s ay:ays ey:eys oy:oys y:ies";
+    let mut endings = ENDINGS.split(' ').filter_map(|pair| pair.split_once(':'));
+    let changed = endings.find_map(|(one, many)| Some(format!("{}{many}", noun.strip_suffix(one)?)));
+    changed.filter(|_| !noun.ends_with("house")).unwrap_or_else(|| format!("{noun}s"))
+}
+
+pub fn capitalised(words: &str) -> String {
+    let mut letters = words.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// A share of one as a whole percentage.

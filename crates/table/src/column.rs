@@ -76,6 +76,24 @@ impl Column {
         Self::new(name, Values::Text(Factor::from_labels(labels)))
     }
 
+    /// Each code picks a text. Numbers if all the texts are. A blank text, like [`MISSING`], is a missing cell.
+    pub fn from_level_texts<T: AsRef<str>>(name: impl Into<String>, texts: &[T], codes: &[u32]) -> Self {
+        let number = |text: &T| match text.as_ref() {
+            "" => Some(f64::NAN),
+            text => text.parse().ok().filter(|number: &f64| number.is_finite()),
+        };
+        match texts.iter().map(number).collect::<Option<Vec<f64>>>() {
+            Some(numbers) => Self::from_numbers(
+                name,
+                codes.iter().map(|&code| numbers.get(code as usize).copied().unwrap_or(f64::NAN)),
+            ),
+            None => Self::from_labels(
+                name,
+                codes.iter().map(|&code| texts.get(code as usize).map_or("", T::as_ref)),
+            ),
+        }
+    }
+
     pub fn with_role(self, role: Role) -> Self {
         Self { role, ..self }
     }

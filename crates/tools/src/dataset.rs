@@ -2,7 +2,10 @@
 
 use serde_json::json;
 use yates_protocol::{ColumnSummary, Exposure, LineageStep, Offer, TableSummary, ToolCall, ToolError};
-use yates_table::{Column, Layout, Loaded, Role, Secrecy, Table, Values, r, structure::MOST_SETTINGS};
+use yates_table::{
+    Column, Layout, Loaded, Role, Secrecy, Table, Values, r,
+    structure::{MOST_SETTINGS, Partition, could_group},
+};
 
 use crate::sheet::carrier;
 
@@ -102,7 +105,7 @@ impl Dataset {
         }
     }
 
-    fn offers(&self) -> Vec<Offer> {
+    pub fn offers(&self) -> Vec<Offer> {
         let is_back = self.layout.is_some() || self.is_simulated || !self.lineage.is_empty();
         let call = ToolCall::new("analyze", json!({"data_id": self.id}));
         let offer = Offer { label: "Analyse as planned".into(), call, ready: true };
@@ -140,4 +143,15 @@ pub fn has_public_levels(column: &Column, levels: usize, rows: usize) -> bool {
         Role::Number => levels <= MOST_SETTINGS && 2 * levels <= rows,
         Role::Identifier | Role::FreeText => false,
     }
+}
+
+/// Fixes what is secret now, since a new role or repeated rows would make it look public.
+pub fn sealed(column: Column, rows: usize) -> Column {
+    let is_public = || {
+        let levels = if could_group(&column) { Partition::with_gaps(rows, [&column]).groups() } else { rows };
+        has_public_levels(&column, levels, rows)
+    };
+    let secrecy =
+        if column.secrecy() == Secrecy::None && is_public() { Secrecy::None } else { Secrecy::Values };
+    column.with_secrecy(secrecy)
 }

@@ -21,10 +21,31 @@ use crate::{
 #[schemars(extend("x-control" = "experiment"))]
 pub struct ExperimentId(pub String);
 
+static SCHEMA: LazyLock<Value> = LazyLock::new(schema::of::<Experiment>);
+
+/// Reads a description whose parts stand among a tool's own arguments as its argument `experiment`.
+pub fn gather_description(arguments: &mut Value, parameters: &Value) {
+    let own = &parameters["properties"];
+    let Some(given) = arguments
+        .as_object_mut()
+        .filter(|given| own.get("experiment").is_some() && !given.contains_key("experiment"))
+    else {
+        return;
+    };
+    let parts: Vec<String> = given
+        .keys()
+        .filter(|key| *key != "seed" && SCHEMA["properties"].get(key).is_some())
+        .cloned()
+        .collect();
+    if parts.iter().any(|key| own.get(key).is_none()) {
+        let description: Value = parts.iter().filter_map(|key| given.shift_remove_entry(key)).collect();
+        given.insert("experiment".into(), description);
+    }
+}
+
 impl Call<'_> {
     /// A program may pass the description itself in place of a handle.
     pub fn experiment(&self, ExperimentId(id): &ExperimentId) -> Result<Arc<Experiment>> {
-        static SCHEMA: LazyLock<Value> = LazyLock::new(schema::of::<Experiment>);
         if let description @ Value::Object(_) = unwrapped(id.as_str().into()) {
             let given = ToolCall::new("An experiment", description);
             // A corrected call would be of no tool.

@@ -8,6 +8,7 @@ use yates_protocol::{Category, Control, ToolCall, ToolError, ToolSpec};
 use crate::{
     catalogue,
     error::{Error, Result, nearest},
+    normalise::normalise,
     outcome::AnyReport,
     schema,
     tool::{Call, Tool},
@@ -47,6 +48,13 @@ pub struct Entry {
 }
 
 impl Entry {
+    pub fn linked(&self) -> std::result::Result<(&ToolSpec, Run), ToolError> {
+        let cause = || format!("This build of Yates leaves out {}.", self.name);
+        let left_out =
+            || ToolError::new(Category::UnknownTool, cause(), "Use one with the feature all-tools.");
+        self.linked.as_ref().map(|(spec, run)| (&**spec, *run)).ok_or_else(left_out)
+    }
+
     /// A tool that every build has.
     pub const fn of<T: Tool>() -> Self {
         Self {
@@ -75,6 +83,19 @@ pub fn can_run(tool: &str) -> bool {
 fn run<T: Tool>(arguments: Value, call: &mut Call) -> Result<Box<dyn AnyReport>> {
     let tool: T = serde_json::from_value(arguments).map_err(Error::unreadable)?;
     Ok(Box::new(tool.run(call)?))
+}
+
+/// Runs another tool on the call's table, as part of the call.
+pub fn run_within(call: &mut Call, other: &ToolCall) -> Result<Box<dyn AnyReport>> {
+    let (spec, run) = find(other)?.linked()?;
+    let arguments = normalise(other, &spec.parameters, &call.data.table)?;
+    let resolved = call.on_same_table(&other.tool, arguments.clone());
+    let mut inner =
+        Call { resolved: &resolved, new_data_id: String::new(), rows: None, warnings: Vec::new(), ..*call };
+    let report = run(arguments, &mut inner)?;
+    (call.rows, call.exposure) = (inner.rows, inner.exposure);
+    call.warnings.extend(inner.warnings);
+    Ok(report)
 }
 
 fn spec<T: Tool>() -> ToolSpec {

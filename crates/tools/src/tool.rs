@@ -109,6 +109,19 @@ impl<'a> Call<'a> {
         Ok(fitted)
     }
 
+    /// Does part of the work on another table, as part of this call.
+    pub fn on_table<T>(
+        &mut self,
+        data: &Arc<Dataset>,
+        work: impl FnOnce(&mut Call) -> Result<T>,
+    ) -> Result<T> {
+        let warnings = std::mem::take(&mut self.warnings);
+        let mut inner = Call { data, new_data_id: self.new_data_id.clone(), rows: None, warnings, ..*self };
+        let outcome = work(&mut inner);
+        (self.rows, self.warnings, self.exposure) = (inner.rows, inner.warnings, inner.exposure);
+        outcome
+    }
+
     pub fn formula(&self, text: &str) -> Result<Formula> {
         Formula::parse(text, &self.data.table).map_err(|error| {
             let backquoted = self.data.backquote_names(text);

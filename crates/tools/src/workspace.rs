@@ -15,6 +15,7 @@ use crate::{
     Detail, Outcome,
     dataset::Dataset,
     error::Error,
+    experiment::gather_description,
     fitted::Fitted,
     normalise::{normalise, unwrapped},
     registry,
@@ -146,15 +147,12 @@ impl Workspace {
         progress: &dyn Progress,
     ) -> Result<Arc<Outcome>, ToolError> {
         let entry = registry::find(call)?;
-        let (spec, run) = entry.linked.as_ref().ok_or_else(|| {
-            ToolError::new(
-                Category::UnknownTool,
-                format!("This build of Yates leaves out {}.", entry.name),
-                "Use one with the feature all-tools.",
-            )
-        })?;
+        let (spec, run) = entry.linked()?;
         let mut given = ToolCall::new(entry.name, arguments_object(call.arguments.clone())?.into());
         take_detail(&mut given.arguments)?;
+        if cfg!(feature = "all-tools") {
+            gather_description(&mut given.arguments, &spec.parameters);
+        }
         let no_table = Arc::new(Dataset::new(String::new(), "", Table::new(Vec::new())));
         let data = if entry.needs_table { self.data_for(spec, &given.arguments)? } else { &no_table };
         let resolved = ToolCall::new(
@@ -216,6 +214,20 @@ impl Workspace {
         found.ok_or_else(|| ToolError::no_table(id, self.tables.iter().map(|data| data.id.clone()).collect()))
     }
 
+    /// A table by its own handle, or by that of the result which made it.
+    pub(crate) fn sheet(&self, id: &str) -> Result<&Arc<Dataset>, ToolError> {
+        self.result(id).and_then(|result| result.new_table()).map_or_else(|| self.table(Some(id)), Ok)
+    }
+
+    /// The tables that carry a plan, oldest first.
+    pub(crate) fn sheets(&self) -> impl Iterator<Item = &Arc<Dataset>> {
+        self.tables.iter().filter(|data| data.plan.is_some())
+    }
+
+    fn result(&self, id: &str) -> Option<&Arc<Outcome>> {
+        self.results.iter().find(|result| result.result_id().eq_ignore_ascii_case(id.trim()))
+    }
+
     pub(crate) fn model(&self, id: &str) -> Result<&Arc<Fitted>, ToolError> {
         self.held(id, &MODEL)
     }
@@ -225,7 +237,7 @@ impl Workspace {
     }
 
     fn held<T>(&self, id: &str, wanted: &Held<T>) -> Result<&Arc<T>, ToolError> {
-        let result = self.results.iter().find(|result| result.result_id().eq_ignore_ascii_case(id.trim()));
+        let result = self.result(id);
         result.and_then(|result| (wanted.within)(result)).ok_or_else(|| {
             let (category, diagnosis) = match result {
                 None => (Category::UnknownResult, format!("There is no result '{id}'.")),

@@ -65,7 +65,10 @@ impl PageWorker {
             Request::SheetNames => Reply::SheetNames(workbook::sheet_names(bytes)?),
             Request::Load { data_id, file_name, options } => {
                 let (text, options) = workbook::as_text(bytes, &options)?;
-                Reply::Loaded(self.0.load_with(&text, &file_name, Some(&data_id), &options)?.into())
+                match self.0.load_with(&text, &file_name, Some(&data_id), &options)? {
+                    table if table.has_plan && !cfg!(feature = "full") => Reply::NeedsFullBuild,
+                    table => Reply::Loaded(table.into()),
+                }
             }
             Request::Cells { data_id, rows } => Reply::Cells(self.0.cells(&data_id, rows)?),
             Request::Run { result_id, data_id, call, by_user } => {

@@ -5,7 +5,7 @@ mod line;
 
 pub use line::{items_of_line, line_of};
 use serde_json::{Map, Value};
-use yates_protocol::{Control, ToolSpec};
+use yates_protocol::{Control, ToolSpec, format::capitalised};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Field {
@@ -114,11 +114,6 @@ pub fn plain(description: &str, kind: &Kind) -> String {
         }
     };
     description.split_inclusive(' ').map(word).collect()
-}
-
-fn capitalised(words: &str) -> String {
-    let mut letters = words.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 /// A value of a draft as a text box or a picker shows it.

@@ -8,7 +8,7 @@ use rand::SeedableRng;
 use rand_chacha::ChaCha8Rng;
 use yates_protocol::format;
 use yates_stats::{Fault, Result};
-use yates_table::{Column, Factor, Role, Values, structure::Partition};
+use yates_table::{Column, Role, structure::Partition};
 
 use crate::{Experiment, Structure, Terms, experiment::SAMPLE_ID};
 
@@ -115,13 +115,7 @@ impl Variable {
     }
 
     pub fn column(&self) -> Column {
-        let amounts: Option<Vec<f64>> =
-            self.levels.iter().map(|level| level.parse().ok().filter(|it: &f64| it.is_finite())).collect();
-        let values = match amounts {
-            Some(amounts) => Values::Numbers(self.codes.iter().map(|&code| amounts[code as usize]).collect()),
-            None => Values::Text(Factor::from_labels((0..self.codes.len()).map(|row| self.label(row)))),
-        };
-        let column = Column::new(&self.name, values);
+        let column = Column::from_level_texts(&self.name, &self.levels, &self.codes);
         if self.part == Part::Unit { column } else { column.with_role(Role::Factor) }
     }
 }

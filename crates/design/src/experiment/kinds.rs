@@ -95,7 +95,7 @@ const VOCABULARY: [(UnitKind, &str); 6] = [
     (UnitKind::Housing, "cage tank pen pot tray aquarium chamber hive pond incubator"),
     (
         UnitKind::Repeat,
-        "experiment repeat batch run passage prep preparation lot day differentiation transfection culture clone line",
+        "experiment repeat replicate rep trial batch run passage prep preparation lot day differentiation transfection culture clone line",
     ),
     (UnitKind::Plate, "plate microplate"),
     (UnitKind::Vessel, "well dish flask tube vial coverslip reaction cuvette insert transwell"),

@@ -5,6 +5,7 @@ mod anova_effect;
 mod check_assumptions;
 mod compare_groups;
 mod compare_models;
+mod critique_experiment_design;
 mod define_experiment;
 mod describe_dataset;
 mod fit_curve;
@@ -12,6 +13,7 @@ mod fit_glm;
 mod fit_linear_model;
 mod fit_mixed_model;
 mod fit_survival;
+mod join_plan;
 mod marginal_means;
 mod plot_data;
 mod power_analysis;
@@ -46,7 +48,9 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<predict::Predict>(),
         Entry::on_demand::<compare_models::CompareModels>(),
         Entry::on_demand::<define_experiment::DefineExperiment>(),
+        Entry::on_demand::<critique_experiment_design::CritiqueExperimentDesign>(),
         Entry::on_demand::<sample_data_table::SampleDataTable>(),
         Entry::on_demand::<power_analysis::PowerAnalysis>(),
+        Entry::on_demand::<join_plan::JoinPlan>(),
     ]
 });

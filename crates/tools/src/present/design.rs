@@ -2,12 +2,14 @@
 
 use serde_json::json;
 use yates_design::{
-    Experiment, Node, Structure,
-    experiment::{Treatment, TreatmentKind, UnitKind},
+    Allocation, Experiment, Node, Structure,
+    experiment::{Arrangement, Treatment, TreatmentKind, UnitKind},
 };
 use yates_protocol::{Cell, Diagram, DiagramNode, Offer, TableView, ToolCall, format};
+use yates_table::r;
 
 const MOST_NAMED_LEVELS: usize = 8;
+const MOST_ROWS_IN_CODE: usize = 1000;
 
 pub fn summary(structure: &Structure) -> String {
     let experiment = structure.experiment;
@@ -30,12 +32,17 @@ fn with_levels(Treatment { name, levels, .. }: &Treatment) -> String {
     }
 }
 
+pub fn replication(structure: &Structure) -> Vec<String> {
+    // A block with one treatment to each takes the place of the units, as a finding explains.
+    if structure.experiment.blocks.iter().any(|block| block.arrangement == Some(Arrangement::ByTreatment)) {
+        return Vec::new();
+    }
+    let treatments = 0..structure.experiment.treatments.len();
+    treatments.filter_map(|index| structure.replication(index)).map(|it| it.sentence()).collect()
+}
+
 pub fn facts(structure: &Structure) -> Vec<String> {
-    let experiment = structure.experiment;
-    let mut facts: Vec<String> = (0..experiment.treatments.len())
-        .filter_map(|index| structure.replication(index))
-        .map(|it| it.sentence())
-        .collect();
+    let (experiment, mut facts) = (structure.experiment, replication(structure));
     facts.extend(experiment.assay_controls().map(|control| {
         format!("{} is not a level of any treatment, so it only checks the assay: a plate map gives it wells, and it is not compared.", control.name)
     }));
@@ -122,6 +129,30 @@ pub fn table(experiment: &Experiment) -> TableView {
     ];
     let stated = rows.into_iter().filter_map(|(part, text)| Some(vec![Cell::text(part), Cell::text(text?)]));
     TableView::new("The plan", &["Part", "As described"], stated).aggregate()
+}
+
+/// R's strata for the same layout, on a response of noise.
+pub fn skeleton_in_r(experiment: &Experiment) -> Option<String> {
+    Structure::of(experiment).ok()?.n_rows().filter(|&rows| rows <= MOST_ROWS_IN_CODE)?;
+    let Allocation { variables, terms } = Allocation::of(experiment).ok()?;
+    let columns = variables.iter().map(|it| {
+        let codes: Vec<String> = it.codes.iter().map(|code| (code + 1).to_string()).collect();
+        format!("  {} = factor(c({})),\n", r::name(&it.name), codes.join(", "))
+    });
+    let joined =
+        |names: &[String], sign: &str| names.iter().map(|name| r::name(name)).collect::<Vec<_>>().join(sign);
+    let strata: Vec<String> = terms
+        .fixed_blocks
+        .iter()
+        .map(|name| r::name(name))
+        .chain(terms.strata.iter().map(|it| joined(it, ":")))
+        .collect();
+    let error = if strata.is_empty() { String::new() } else { format!(" + Error({})", strata.join(" + ")) };
+    Some(format!(
+        "d <- data.frame(\n{}  check.names = FALSE\n)\nsummary(aov(rnorm(nrow(d)) ~ {}{error}, d))",
+        columns.collect::<String>(),
+        joined(&terms.factors, " * ")
+    ))
 }
 
 /// The next steps of planning, other than the tool that was just run.

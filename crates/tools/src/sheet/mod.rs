@@ -3,10 +3,12 @@
 mod blinding;
 pub mod carrier;
 mod plan;
+mod returned;
 
 use std::sync::Arc;
 
 pub use plan::{Key, Plan};
+pub use returned::{Readings, Returned};
 use serde::Serialize;
 use yates_design::{Experiment, Structure, Terms};
 use yates_protocol::{Cell, TableView};

@@ -5,6 +5,7 @@ mod awkward_columns;
 mod contract;
 mod curves;
 mod groups;
+mod hand_off;
 mod invariance;
 mod languages;
 mod layouts;

@@ -86,6 +86,37 @@ fn formula(random: &mut ChaCha8Rng) -> String {
     )
 }
 
+/// Units that nest or cross in any way, in any numbers, with any part left open.
+fn experiment(random: &mut ChaCha8Rng) -> Value {
+    let mut pick = |choices: Value| choices.as_array().unwrap().choose(random).unwrap().clone();
+    let names = [["donor", "cage", "block"], ["mouse", "period", "plate"], ["well", "plot", "cell"]]
+        .map(|names| pick(json!(names)));
+    let holders = [
+        json!([[]]),
+        json!([[names[0]], [names[0]], []]),
+        json!([[names[1]], [names[0], names[1]], [names[0]]]),
+    ];
+    let count = pick(json!([1, 2, 3])).as_u64().unwrap() as usize;
+    let unit = |(name, holders): (&Value, Value)| json!({"name": name, "within": pick(holders), "count": pick(json!([1, 2, 3, 4, 6, 6, null]))});
+    let units: Value = names.iter().zip(holders).take(count).map(unit).collect();
+    let treatment = |name: &str| {
+        let levels = pick(json!([[0, 1], [0, 1], [1, 3, 10], [0, 1, 2, 4, 8], [5]]));
+        json!({"name": name, "levels": levels, "applied_to": pick(json!(names[..count])), "kind": pick(json!([null, "dose", "trait", "repeated"]))})
+    };
+    let treatments = ["A", "B"].map(treatment);
+    let day = json!({"name": "day", "count": pick(json!([1, 2, 3, null])), "arrangement": pick(json!(["balanced", "by_treatment", "unplanned"]))});
+    let kind = pick(json!(["continuous", "count", "proportion", "time_to_event"]));
+    json!({
+        "aim": pick(json!([null, "EC50"])),
+        "responses": [{"name": "y", "kind": kind, "baseline": 0.4, "difference": pick(json!([null, 0.3, 1e-9])), "sd": pick(json!([null, 0.2, 1e-300]))}],
+        "units": units,
+        "treatments": pick(json!([treatments, [treatments[0]]])),
+        "blocks": pick(json!([[], [day]])),
+        "loss_percent": pick(json!([null, 20])),
+        "analysis": {"method": pick(json!([null, "t_test", "paired_t_test", "rank_test", "chi_square"])), "unit": pick(json!(names[..count]))},
+    })
+}
+
 /// Mostly what the schema asks for, and now and then any JSON at all.
 fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value {
     if random.random_bool(0.01) {
@@ -142,6 +173,7 @@ fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value
         (_, Some("column")) => json!([&LABELS[..], &LABELS[..2], &NUMBERS].concat().choose(random)),
         (_, Some("formula")) => formula(random).into(),
         (_, Some("model")) => json!(models.choose(random)),
+        (_, Some("experiment")) => experiment(random),
         (_, Some("table")) => json!("d1"),
         ("string", _) => json!(["a0", "a1", "1", "top", "b0", "x > 1", "y / x"].choose(random)),
         ("boolean", _) => random.random_bool(0.5).into(),
@@ -188,7 +220,8 @@ fn every_tool_survives_awkward_tables_and_arguments() {
         }
     }
     assert!(faults.is_empty(), "{}", faults.join("\n"));
-    for (spec, count) in specs().iter().zip(successes) {
+    // These tables carry no plan, so join_plan can only refuse them. It has tests of its own.
+    for (spec, count) in specs().iter().zip(successes).filter(|(spec, _)| spec.name != "join_plan") {
         assert!(count > 0, "no call of {} got past its checks", spec.name);
     }
 }

@@ -3,15 +3,12 @@
 use serde::Serialize;
 use yates_protocol::{Category, Cell, Dropped, Exposure, TableView, format};
 use yates_stats::model::find_level;
-use yates_table::{
-    Column, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Secrecy, Table, r,
-    structure::{Partition, could_group},
-};
+use yates_table::{Column, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Secrecy, Table, r, structure::Partition};
 
 use super::controls::Plate;
 use crate::{
     arguments::{ColumnName, require_distinct},
-    dataset::{Dataset, has_public_levels},
+    dataset::{Dataset, sealed},
     error::{Error, Result},
     tool::Call,
 };
@@ -141,17 +138,6 @@ impl<'w, 'c> Work<'w, 'c> {
         (self.data.table, self.is_reshaped) = (Table::new(columns), true);
         Ok(())
     }
-}
-
-/// Fixes what is secret now, since a new role or repeated rows would make it look public.
-pub fn sealed(column: Column, rows: usize) -> Column {
-    let is_public = || {
-        let levels = if could_group(&column) { Partition::with_gaps(rows, [&column]).groups() } else { rows };
-        has_public_levels(&column, levels, rows)
-    };
-    let secrecy =
-        if column.secrecy() == Secrecy::None && is_public() { Secrecy::None } else { Secrecy::Values };
-    column.with_secrecy(secrecy)
 }
 
 pub fn secrecy_of(columns: &[&Column]) -> Secrecy {

@@ -1,26 +1,26 @@
-use std::sync::Arc;
+mod planned;
+mod report;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use yates_protocol::{Block, Category, MethodNote, ToolCall, Warning, format};
+use yates_protocol::{Category, ToolCall, Warning, format};
 use yates_stats::{
     Coefficient,
     mixed::VarianceComponent,
-    model::{AnovaType, CodedTerm, Model},
+    model::AnovaType,
     study::{self, Analysis, Doubt, Finding, Kind, Replication},
 };
 
 use crate::{
-    arguments::{ColumnName, Confidence, NumberColumn, References, names},
+    arguments::{ColumnName, Confidence, NumberColumn, References, TableId, names},
     comparisons::{self, Answer, Contrasts},
+    delegated::Delegated,
     diagnosis::{self, Check},
     error::{Error, Result},
-    fitted::Fitted,
     fitting::{ModelFields, require_factor_references},
-    present::{methods, model_r, model_view, model_words, r_code, words},
     registry::Group,
-    tool::{Call, Reading, Report, Tool},
+    tool::{Call, Tool},
 };
 
 const MOST_FACTORS: usize = 5;
@@ -32,12 +32,17 @@ const CLEAR_FAILURE: f64 = 0.01;
 
 /// Answer "does the response depend on these factors?" with the right model. It finds batches, blocks
 /// and technical replicates in the table itself, tests each factor, compares its levels and says what n is.
+/// A sheet that Yates planned needs no arguments: it gets the planned model.
 #[derive(Deserialize, JsonSchema)]
 pub struct Analyze {
     /// The outcome: a measurement, a count, or a yes or no.
-    response: ColumnName,
+    response: Option<ColumnName>,
     /// The treatments or conditions to compare. Leave out batches, plates and animals.
+    #[serde(default)]
     factors: Vec<ColumnName>,
+    /// For a plate reader's grid: the table of the plate map that it belongs to.
+    #[schemars(extend("x-advanced" = true, "x-label" = "Plan"))]
+    plan: Option<TableId>,
     /// The columns that rows repeat within. If left out, they are found from the table.
     #[serde(default)]
     #[schemars(extend("x-advanced" = true))]
@@ -106,92 +111,140 @@ impl Tool for Analyze {
     const NAME: &str = "analyze";
     const TITLE: &str = "Analyse my data";
     const GROUP: Group = Group::Start;
-    type Output = Output;
+    type Output = Delegated;
 
-    fn run(self, call: &mut Call) -> Result<Output> {
-        let (question, confidence) = (self.question()?, self.confidence.0);
-        let Analysis { model, tests, mut reasons, replication, doubts } =
-            match study::analyse(&call.data.table, &question, call.progress)? {
-                Finding::Analysis(analysis) => *analysis,
-                Finding::Confounded { group, factors } => {
-                    return Err(confounded(call, &question, &group, &factors));
-                }
-            };
-        let spec = model.spec.clone();
-        let frame = yates_stats::model::Frame::new(&call.data.table, &spec)?;
-        require_factor_references(&frame)?;
-        let fields = ModelFields::new(call, &frame, model, (AnovaType::MarginalAtMeans, tests), confidence)?;
-        let (fitted, model) = (&fields.fitted, &fields.fitted.model);
-        // The model holds every stratum that the layout allows, so some are expected to come out as zero.
-        call.warnings.retain(|warning| warning.code != "singular_fit");
-        let flat = format::list(
-            model
-                .random
-                .iter()
-                .flat_map(|random| &random.terms)
-                .filter(|term| term.singular && term.covariance.len() == 1)
-                .map(|term| &term.group),
-        );
-        reasons.extend((!flat.is_empty()).then(|| {
-            format!("The variance for {flat} is estimated as zero, so it takes no part in the tests.")
-        }));
-        reasons.splice(0..0, replication.iter().map(Replication::sentence));
-        for doubt in doubts {
-            let warning = warning_of(call, &question, &doubt);
-            call.warnings.push(warning);
-        }
-        let checks = diagnosis::checks(fitted, &frame)?;
-        call.warnings.extend(
-            checks
-                .iter()
-                .filter(|check| check.p_value < CLEAR_FAILURE || check.p_value.is_nan())
-                .filter_map(Check::warning),
-        );
-
-        let answers = comparisons_to_make(&fields, &question.factors)
-            .into_iter()
-            .map(|asked| asked.answer(model, call.progress))
-            .collect::<Result<Vec<_>>>()?;
-        let mut slopes = Vec::new();
-        for (index, predictor) in model
-            .fit
-            .layout
-            .predictors
-            .iter()
-            .enumerate()
-            .take(question.factors.len())
-            .filter(|(_, predictor)| !predictor.is_factor())
+    fn run(self, call: &mut Call) -> Result<Delegated> {
+        // The page's first worker hands over as soon as it meets a plan.
+        if cfg!(feature = "all-tools")
+            && (self.plan.is_some() || call.data.plan.is_some())
+            && let Some(report) = planned::run(&self, call)?
         {
-            slopes.push(Coefficient { term: predictor.expr.label(), value: model.slope(index, confidence)? });
+            return Ok(report);
         }
-        let model_call = fitted.refit_call(&fitted.formula_code());
-        Ok(Output {
-            model_tool: model_call.tool.clone(),
-            model_call,
-            reasons,
-            replication,
-            comparisons: comparisons::Fields::of(&answers),
-            slopes,
-            variance_components: model
-                .random
-                .as_ref()
-                .map(|random| random.components(model.residual_variance()))
-                .unwrap_or_default(),
-            checks,
-            factors: question.factors,
-            answers,
-            model: fields,
-        })
+        let Some(response) = self.response.as_deref().filter(|_| !self.factors.is_empty()) else {
+            let (name, about) = if self.response.is_none() {
+                ("response", "the column of the outcome")
+            } else {
+                ("factors", "the columns of the treatments")
+            };
+            let error = Error::invalid(
+                format!("The argument '{name}' is missing."),
+                format!("Give '{name}': {about}. Only a table with a plan needs none."),
+            );
+            let sheet = call
+                .workspace
+                .sheets()
+                .last()
+                .filter(|sheet| sheet.id != call.data.id && self.factors.is_empty());
+            return Err(sheet
+                .into_iter()
+                .fold(error, |error, sheet| error.suggesting(call.amended("plan", sheet.id.as_str()))));
+        };
+        let question = self.question(response)?;
+        let anchored = question.references.iter().map(|(column, _)| column.clone()).collect();
+        answer(call, Request { question, contrasts: None, anchored, confidence: self.confidence.0 })
+            .map(Delegated::plain)
     }
 }
 
+struct Request {
+    question: study::Question,
+    /// If left open, they follow from each factor's levels.
+    contrasts: Option<Contrasts>,
+    /// The factors whose first level is what the others are to be compared with.
+    anchored: Vec<String>,
+    confidence: f64,
+}
+
+fn answer(call: &mut Call, request: Request) -> Result<Output> {
+    let (question, confidence) = (&request.question, request.confidence);
+    let Analysis { model, tests, mut reasons, replication, doubts } =
+        match study::analyse(&call.data.table, question, call.progress)? {
+            Finding::Analysis(analysis) => *analysis,
+            Finding::Confounded { group, factors } => {
+                return Err(confounded(call, question, &group, &factors));
+            }
+        };
+    let spec = model.spec.clone();
+    let frame = yates_stats::model::Frame::new(&call.data.table, &spec)?;
+    require_factor_references(&frame)?;
+    let fields = ModelFields::new(call, &frame, model, (AnovaType::MarginalAtMeans, tests), confidence)?;
+    let (fitted, model) = (&fields.fitted, &fields.fitted.model);
+    // The model holds every stratum that the layout allows, so some are expected to come out as zero.
+    call.warnings.retain(|warning| warning.code != "singular_fit");
+    let flat = format::list(
+        model
+            .random
+            .iter()
+            .flat_map(|random| &random.terms)
+            .filter(|term| term.singular && term.covariance.len() == 1)
+            .map(|term| &term.group),
+    );
+    reasons.extend(
+        (!flat.is_empty()).then(|| {
+            format!("The variance for {flat} is estimated as zero, so it takes no part in the tests.")
+        }),
+    );
+    reasons.splice(0..0, replication.iter().map(Replication::sentence));
+    for doubt in doubts {
+        let warning = warning_of(call, question, &doubt);
+        call.warnings.push(warning);
+    }
+    let checks = diagnosis::checks(fitted, &frame)?;
+    call.warnings.extend(
+        checks
+            .iter()
+            .filter(|check| check.p_value < CLEAR_FAILURE || check.p_value.is_nan())
+            .filter_map(Check::warning),
+    );
+
+    let answers = comparisons_to_make(&fields, &request)
+        .into_iter()
+        .map(|asked| asked.answer(model, call.progress))
+        .collect::<Result<Vec<_>>>()?;
+    let mut slopes = Vec::new();
+    for (index, predictor) in model
+        .fit
+        .layout
+        .predictors
+        .iter()
+        .enumerate()
+        .take(question.factors.len())
+        .filter(|(_, predictor)| !predictor.is_factor())
+    {
+        slopes.push(Coefficient { term: predictor.expr.label(), value: model.slope(index, confidence)? });
+    }
+    let model_call = fitted.refit_call(&fitted.formula_code());
+    Ok(Output {
+        model_tool: model_call.tool.clone(),
+        model_call,
+        reasons,
+        replication,
+        comparisons: comparisons::Fields::of(&answers),
+        slopes,
+        variance_components: model
+            .random
+            .as_ref()
+            .map(|random| random.components(model.residual_variance()))
+            .unwrap_or_default(),
+        checks,
+        factors: request.question.factors,
+        answers,
+        model: fields,
+    })
+}
+
 impl Analyze {
-    fn question(&self) -> Result<study::Question> {
+    fn has_own_design(&self) -> bool {
+        !self.groups.is_empty() || !self.ignore.is_empty()
+    }
+
+    fn question(&self, response: &str) -> Result<study::Question> {
         let lists = [&self.factors, &self.groups, &self.ignore, &self.covariates]
             .into_iter()
             .flatten()
             .map(|name| &**name);
-        let all: Vec<&str> = lists.chain([&*self.response]).chain(self.out_of.as_deref()).collect();
+        let all: Vec<&str> = lists.chain([response]).chain(self.out_of.as_deref()).collect();
         if let Some(index) = (0..all.len()).find(|&index| all[..index].contains(&all[index])) {
             return Err(Error::invalid(
                 format!("'{}' is named twice.", all[index]),
@@ -227,7 +280,7 @@ impl Analyze {
             }),
         };
         Ok(study::Question {
-            response: self.response.0.clone(),
+            response: response.into(),
             factors: names(&self.factors),
             covariates: names(&self.covariates),
             groups: names(&self.groups),
@@ -307,17 +360,16 @@ fn confounded(call: &Call, question: &study::Question, group: &str, factors: &[S
 }
 
 /// Each factor's levels on average, and within another factor's levels where the two clearly interact.
-fn comparisons_to_make(fields: &ModelFields, factors: &[String]) -> Vec<comparisons::Question> {
+fn comparisons_to_make(fields: &ModelFields, request: &Request) -> Vec<comparisons::Question> {
+    let factors = &request.question.factors;
     let layout = &fields.fitted.model.fit.layout;
     let levels = |name: &String| layout.factor(name).map_or(&[][..], |factor| &factor.levels);
     let ask = |name: &String, by: Option<&String>| {
-        let is_referenced = yates_table::is_control(&levels(name)[0])
-            || fields.fitted.model.spec.references.iter().any(|(column, _)| column == name);
-        let contrasts = if is_referenced || levels(name).len() > MOST_LEVELS_FOR_PAIRS {
-            Contrasts::VsReference
-        } else {
-            Contrasts::Pairwise
-        };
+        let is_referenced = yates_table::is_control(&levels(name)[0]) || request.anchored.contains(name);
+        let is_many = levels(name).len() > MOST_LEVELS_FOR_PAIRS;
+        let usual = if is_referenced || is_many { Contrasts::VsReference } else { Contrasts::Pairwise };
+        let contrasts =
+            request.contrasts.filter(|_| levels(name).len() <= MOST_LEVELS_FOR_DUNNETT).unwrap_or(usual);
         let adjust = if levels(name).len() > MOST_LEVELS_FOR_DUNNETT {
             comparisons::Adjust::Holm
         } else {
@@ -349,86 +401,4 @@ fn comparisons_to_make(fields: &ModelFields, factors: &[String]) -> Vec<comparis
         }
     }
     questions
-}
-
-impl Output {
-    fn is_asked(&self, model: &Model, term: &CodedTerm) -> bool {
-        term.parts
-            .iter()
-            .all(|part| self.factors.contains(&model.fit.layout.predictors[part.predictor].expr.label()))
-    }
-}
-
-impl Report for Output {
-    fn interpret(&self) -> Result<Reading> {
-        let (model, confidence) = (&self.model.fitted.model, self.model.confidence);
-        let mut paragraphs = Vec::new();
-        for (term, row) in model
-            .fit
-            .layout
-            .effects()
-            .iter()
-            .zip(&self.model.anova)
-            .filter(|(term, _)| self.is_asked(model, term))
-        {
-            let compared = |answer: &&Answer| {
-                [&answer.question.factors[..], &answer.question.by].concat().join(":") == term.label
-            };
-            let comparisons = self.answers.iter().find(compared).map(|answer| answer.sentences(3));
-            paragraphs.push(model_words::about_term(&self.model.fitted, term, row, comparisons, confidence)?);
-        }
-        let mut facts = paragraphs.split_off(1);
-        facts.extend(self.reasons.iter().cloned());
-        facts.extend(model_words::variation(model));
-        if self.answers.iter().any(|answer| answer.adjustment_note().is_some()) {
-            facts.push(format!(
-                "Each {} allows for the number of comparisons.",
-                words::interval_name(confidence)
-            ));
-        }
-        Ok(Reading { summary: paragraphs.concat(), facts, next_steps: Vec::new() })
-    }
-
-    fn blocks(&self) -> Result<Vec<Block>> {
-        let mut blocks =
-            model_view::blocks(&self.model, self.answers.iter().flat_map(Answer::tables).collect())?;
-        blocks.extend((!self.checks.is_empty()).then(|| Block::Table(diagnosis::table(&self.checks))));
-        Ok(blocks)
-    }
-
-    fn methods(&self) -> Vec<MethodNote> {
-        let units = self.replication.iter().filter(|replication| !replication.unit.is_empty());
-        let units = units.map(|it| {
-            methods::method(
-                format!("The experimental unit for {} was each {}", it.factor, it.unit.join(" by ")),
-                &[],
-            )
-        });
-        units.chain(methods::of_model(&self.model)).chain(self.answers.iter().map(Answer::method)).collect()
-    }
-
-    fn r_code(&self) -> Option<String> {
-        let (fitted, model) = (&self.model.fitted, &self.model.fitted.model);
-        let mut code = model_r::data(fitted);
-        for (name, _) in model
-            .fit
-            .column_means
-            .iter()
-            .filter(|(name, _)| self.factors.len() > 1 && self.factors.contains(name))
-        {
-            code += &format!(
-                "{0} <- {0} - mean({0}) # so that the other factors are tested at its mean\n",
-                r_code::column(name)
-            );
-        }
-        code += &(model_r::fit(model) + &model_r::report(&self.model));
-        if !self.answers.is_empty() {
-            code += &model_r::reference_grid(model, "");
-        }
-        Some(code + &self.answers.iter().map(Answer::r_code).collect::<String>())
-    }
-
-    fn model(&self) -> Option<&Arc<Fitted>> {
-        Some(&self.model.fitted)
-    }
 }
