@@ -45,9 +45,15 @@ impl From<Contrasts> for Comparisons {
 }
 
 impl Contrasts {
-    /// The exact method for this family of comparisons.
-    pub fn usual_adjustment(self) -> Adjust {
-        if self == Self::VsReference { Adjust::Dunnett } else { Adjust::Tukey }
+    /// The exact method for this family of comparisons, or Holm's where each has its own variance and their
+    /// correlations rest on a few clusters.
+    pub fn usual_adjustment(self, model: &Model) -> Adjust {
+        use yates_stats::{linear::Errors, model::Method};
+        match (&model.method, self) {
+            (Method::Linear(method), _) if matches!(method.errors, Errors::ClusteredWelch(_)) => Adjust::Holm,
+            (_, Self::VsReference) => Adjust::Dunnett,
+            _ => Adjust::Tukey,
+        }
     }
 }
 

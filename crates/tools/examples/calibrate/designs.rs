@@ -46,8 +46,9 @@ pub struct Design {
     /// The first is the one that is judged.
     pub factors: &'static [&'static str],
     pub simulate: fn(&mut Draw),
-    /// With no true variance between groups, a test may rightly be conservative.
-    pub groups_vary: bool,
+    /// With no true variance between groups, or the Greenhouse-Geisser correction, a test may rightly
+    /// be conservative.
+    pub is_exact: bool,
 }
 
 impl Design {
@@ -86,13 +87,13 @@ const fn design(
     factors: &'static [&'static str],
     simulate: fn(&mut Draw),
 ) -> Design {
-    Design { name, header, factors, simulate, groups_vary: true }
+    Design { name, header, factors, simulate, is_exact: true }
 }
 
 pub const DESIGNS: [Design; 14] = [
     design("Wells in plates", "plate,well,treatment,signal", &["treatment"], |draw| plates(draw, 1.0)),
     Design {
-        groups_vary: false,
+        is_exact: false,
         ..design(
             "Wells in plates that do not differ",
             "plate,well,treatment,signal",
@@ -106,9 +107,12 @@ pub const DESIGNS: [Design; 14] = [
     design("Replicates within blocks", "day,treatment,signal", &["treatment"], blocks),
     design("Unequal variances, two arms", "treatment,signal", &["treatment"], |draw| unequal(draw, 2)),
     design("Unequal variances, three arms", "treatment,signal", &["treatment"], |draw| unequal(draw, 3)),
-    design("Normalised control, in experiments", "experiment,treatment,fold", &["treatment"], |draw| {
-        normalised(draw, 3, &[""], 1)
-    }),
+    Design {
+        is_exact: false,
+        ..design("Normalised control, in experiments", "experiment,treatment,fold", &["treatment"], |draw| {
+            normalised(draw, 3, &[""], 1)
+        })
+    },
     design("Normalised control, several wells", "experiment,treatment,fold", &["treatment"], |draw| {
         normalised(draw, 2, &[""], 3)
     }),

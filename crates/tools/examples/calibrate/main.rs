@@ -76,10 +76,10 @@ fn rates(studies: u64, units: usize, trial: &(dyn Fn(Draw) -> Trial + Sync)) -> 
 }
 
 /// Prints a design's rows, and returns whether they are all within bounds.
-fn report(name: &str, groups_vary: bool, studies: u64, trial: &(dyn Fn(Draw) -> Trial + Sync)) -> bool {
+fn report(name: &str, is_exact: bool, studies: u64, trial: &(dyn Fn(Draw) -> Trial + Sync)) -> bool {
     let all = UNITS.map(|units| rates(studies, units, trial));
     let holds = all.iter().all(|[rejects, covers, ..]| {
-        (REJECTIONS.contains(rejects) || !groups_vary && rejects < REJECTIONS.start())
+        (REJECTIONS.contains(rejects) || !is_exact && rejects < REJECTIONS.start())
             && *covers >= LEAST_COVERAGE
     });
     let column = |index: usize| all.map(|rates| format!("{:.1}", rates[index])).join(" / ");
@@ -98,7 +98,7 @@ fn main() -> ExitCode {
     );
     let mut holds = true;
     for design in DESIGNS.iter().filter(|design| is_wanted(design.name)) {
-        holds &= report(design.name, design.groups_vary, studies, &|draw| design_trial(design, draw));
+        holds &= report(design.name, design.is_exact, studies, &|draw| design_trial(design, draw));
     }
     let curves = "Dose-response on several days";
     if is_wanted(curves) {

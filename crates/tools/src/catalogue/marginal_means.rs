@@ -68,7 +68,7 @@ impl Tool for MarginalMeans {
 
     fn run(self, call: &mut Call) -> Result<Output> {
         let fitted = call.model(&self.result_id)?;
-        let adjust = self.adjust.unwrap_or(self.contrasts.usual_adjustment());
+        let adjust = self.adjust.unwrap_or(self.contrasts.usual_adjustment(&fitted.model));
         if (self.contrasts, adjust) == (Contrasts::Pairwise, Adjust::Dunnett) {
             let error = Error::invalid(
                 "Dunnett's adjustment is for comparisons with a reference level.",

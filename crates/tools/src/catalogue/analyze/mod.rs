@@ -373,7 +373,7 @@ fn comparisons_to_make(fields: &ModelFields, request: &Request) -> Vec<compariso
         let adjust = if levels(name).len() > MOST_LEVELS_FOR_DUNNETT {
             comparisons::Adjust::Holm
         } else {
-            contrasts.usual_adjustment()
+            contrasts.usual_adjustment(&fields.fitted.model)
         };
         comparisons::Question {
             factors: vec![name.clone()],
