@@ -7,6 +7,7 @@ mod allocation;
 pub mod critique;
 pub mod experiment;
 mod planned_fit;
+pub mod plates;
 pub mod power;
 mod replication;
 mod skeleton;

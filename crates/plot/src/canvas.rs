@@ -42,6 +42,15 @@ impl Canvas {
         self.0 += &format!(r#"<circle cx="{x:.1}" cy="{y:.1}" r="{radius}"/>"#);
     }
 
+    pub fn path(&mut self, attributes: &str, outline: &str) {
+        self.0 += &format!(r#"<path {attributes} d="{outline}"/>"#);
+    }
+
+    /// One line on its baseline, in its group's size and alignment.
+    pub fn word(&mut self, [x, y]: Point, text: &str) {
+        self.0 += &format!(r#"<text x="{x:.1}" y="{y:.1}">{}</text>"#, escape(text));
+    }
+
     /// Lines centred vertically on a point, then turned anticlockwise about it by `degrees`.
     pub fn text(&mut self, [x, y]: Point, anchor: &str, degrees: f64, lines: &[String]) {
         for (number, line) in lines.iter().enumerate() {

@@ -2,7 +2,7 @@
 
 use yates_protocol::Figure;
 
-use crate::canvas::{Canvas, INK};
+use crate::canvas::{Canvas, INK, Point};
 use crate::text;
 
 /// 159 mm, which fits between the margins of a page.
@@ -13,9 +13,12 @@ pub const PNG_SCALE: f64 = 300.0 / 96.0;
 
 /// A journal sets the title in the legend, but a slide needs it in the picture.
 pub fn svg(figure: &Figure, with_title: bool) -> String {
-    let (drawing, [width, height]) = crate::draw(figure, WIDTH);
+    on_paper(crate::draw(figure, WIDTH), &figure.title, with_title)
+}
+
+pub(crate) fn on_paper((drawing, [width, height]): (Canvas, Point), name: &str, with_title: bool) -> String {
     // Bold letters are about a tenth wider.
-    let title = if with_title { text::wrap(&figure.title, 0.9 * (width - MARGIN)) } else { Vec::new() };
+    let title = if with_title { text::wrap(name, 0.9 * (width - MARGIN)) } else { Vec::new() };
     let top = if title.is_empty() { 0.0 } else { text::height(title.len()) + 2.0 * MARGIN };
     let mut canvas = Canvas::default();
     canvas.group(r##"fill="#fff""##, |canvas| {
@@ -27,7 +30,7 @@ pub fn svg(figure: &Figure, with_title: bool) -> String {
     });
     canvas.group(&format!(r#"transform="translate(0 {top})""#), |canvas| canvas.append(&drawing));
     // Drawing programs differ on what the current colour is. A user's quotes are escaped, so none match.
-    canvas.finish(width, top + height, &figure.title).replace(&format!("\"{INK}\""), "\"#000\"")
+    canvas.finish(width, top + height, name).replace(&format!("\"{INK}\""), "\"#000\"")
 }
 
 /// Marks a PNG as 300 dpi, in place of any resolution that it states. `None` if it is cut short.

@@ -10,6 +10,7 @@ mod frame;
 mod legend;
 mod marks;
 mod palette;
+pub mod plate;
 pub mod report;
 mod ruler;
 mod spread;

@@ -1,5 +1,7 @@
 //! How series are told apart: by colour and also by shape, so that grey print works too.
 
+use yates_protocol::plate::Paint;
+
 use crate::canvas::{Canvas, Point};
 
 /// Okabe and Ito's colour-blind-safe set, without the yellow and black that vanish on a background.
@@ -7,6 +9,15 @@ const COLOURS: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00
 
 pub fn colour(series: usize) -> &'static str {
     COLOURS[series % COLOURS.len()]
+}
+
+/// A well's label tells it apart, so it can have more hues. Grey is for what has none.
+pub fn well(colour: Option<usize>) -> &'static str {
+    const MORE: [&str; Paint::COLOURS - 6] =
+        ["#7b4fd6", "#8db600", "#e0204a", "#00b5ad", "#9c6b30", "#d9cf00"];
+    colour
+        .and_then(|colour| COLOURS[..6].iter().chain(&MORE).nth(colour % Paint::COLOURS))
+        .unwrap_or(&COLOURS[6])
 }
 
 /// Lines take a dash once the colours have run out.

@@ -5,7 +5,7 @@ use yates_protocol::{
     project::{Item, Project},
 };
 
-use crate::{canvas::escape, diagram, svg};
+use crate::{canvas::escape, diagram, plate, svg};
 
 const FIGURE_WIDTH: f64 = 640.0;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -99,6 +99,12 @@ fn result(view: &View) -> String {
         html += &match block {
             Block::Diagram(shown) => {
                 captioned(&diagram::svg(shown, FIGURE_WIDTH), &shown.title, &shown.caption)
+            }
+            Block::Plate(shown) => {
+                format!(
+                    "<div class=\"plate\">{}</div>",
+                    captioned(&plate::svg(shown), &shown.title, &shown.caption)
+                )
             }
             Block::Table(shown) => table(shown),
             Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagram, Figure, TableSummary, ToolCall, format};
+use crate::{Diagram, Figure, Plate, TableSummary, ToolCall, format};
 
 /// Whether something can be sent to a model under the default policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -121,6 +121,7 @@ pub enum Block {
     Table(TableView),
     Figure(Figure),
     Diagram(Diagram),
+    Plate(Plate),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

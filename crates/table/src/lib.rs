@@ -23,5 +23,5 @@ pub use read::{
 pub use role::words;
 pub use subset::Subset;
 pub use table::{Table, find_name};
-pub use wells::well_name;
+pub use wells::{PLATE_FORMATS, row_name, well_name};
 pub use yates_protocol::import::Role;

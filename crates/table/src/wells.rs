@@ -1,7 +1,10 @@
 //! The names of a plate's wells.
 
+/// Rows and columns of the plates from 6 to 1536 wells.
+pub const PLATE_FORMATS: [(usize, usize); 7] = [(2, 3), (3, 4), (4, 6), (6, 8), (8, 12), (16, 24), (32, 48)];
+
 /// `A` to `Z`, then `AA` to `AF` on a plate of 1536 wells. Rows are counted from zero.
-pub(crate) fn row_name(row: usize) -> String {
+pub fn row_name(row: usize) -> String {
     let letter = char::from(b'A' + (row % 26) as u8);
     if row < 26 { letter.into() } else { format!("A{letter}") }
 }

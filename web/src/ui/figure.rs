@@ -1,5 +1,7 @@
 //! A figure, with its labels to edit and its downloads.
 
+use std::rc::Rc;
+
 use js_sys::{Array, Promise, Uint8Array};
 use leptos::prelude::*;
 use leptos::task::spawn_local;
@@ -7,7 +9,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement, Url};
 use yates_plot::export;
-use yates_protocol::{Block, Category, Diagram, Figure, ToolError};
+use yates_protocol::{Block, Category, Diagram, Figure, Plate, ToolError};
 
 use super::download::{self, blob_of};
 use super::session::Session;
@@ -57,28 +59,12 @@ pub fn figure(session: Session, result_id: &str, place: usize, saved: Figure) ->
             }
         })
     };
-    let file = move |ending: &str| {
+    let file = move || {
         let figure = figure.read();
         (
-            format!("{} {}.{ending}", result_id.read_value().as_str(), figure.title),
+            format!("{} {}", result_id.read_value().as_str(), figure.title),
             export::svg(&figure, with_title.get()),
         )
-    };
-    let save_svg = move || {
-        let (name, svg) = file("svg");
-        download::text(&name, SVG, &svg);
-    };
-    let save_png = move || {
-        let (name, svg) = file("png");
-        spawn_local(async move {
-            match png(&svg).await {
-                Ok(png) => download::blob(&name, &png),
-                Err(_) => session.fail(
-                    format!("{name} could not be written"),
-                    ToolError::new(Category::Internal, "The browser would not draw it.", "Download the SVG."),
-                ),
-            }
-        });
     };
     let title = move || match figure.read().title.trim().trim_end_matches('.') {
         "" => String::new(),
@@ -92,8 +78,7 @@ pub fn figure(session: Session, result_id: &str, place: usize, saved: Figure) ->
             </figure>
             <div class="figure-actions">
                 {disclosure("Labels", is_editing)}
-                {button("quiet", "Download SVG", save_svg)}
-                {button("quiet", "Download PNG", save_png)}
+                {downloads(session, Rc::new(file))}
             </div>
             {editor}
         </div>
@@ -111,6 +96,46 @@ pub fn diagram(diagram: Diagram) -> AnyView {
         </figure>
     }
     .into_any()
+}
+
+pub fn plate(session: Session, result_id: &str, plate: Plate) -> AnyView {
+    let (svg, title, caption) =
+        (yates_plot::plate::svg(&plate), format!("{}. ", plate.title), plate.caption.clone());
+    let name = format!("{result_id} {}", plate.title);
+    let file = move || (name.clone(), yates_plot::plate::file(&plate));
+    view! {
+        <div class="plate">
+            <figure>
+                <div inner_html=svg></div>
+                <figcaption><strong>{title}</strong> {caption}</figcaption>
+            </figure>
+            <div class="figure-actions">{downloads(session, Rc::new(file))}</div>
+        </div>
+    }
+    .into_any()
+}
+
+/// `file` gives a name with no ending, and the SVG.
+fn downloads(session: Session, file: Rc<dyn Fn() -> (String, String)>) -> Vec<AnyView> {
+    let drawing = file.clone();
+    let save_svg = move || {
+        let (name, svg) = drawing();
+        download::text(&format!("{name}.svg"), SVG, &svg);
+    };
+    let save_png = move || {
+        let (name, svg) = file();
+        let name = format!("{name}.png");
+        spawn_local(async move {
+            match png(&svg).await {
+                Ok(png) => download::blob(&name, &png),
+                Err(_) => session.fail(
+                    format!("{name} could not be written"),
+                    ToolError::new(Category::Internal, "The browser would not draw it.", "Download the SVG."),
+                ),
+            }
+        });
+    };
+    vec![button("quiet", "Download SVG", save_svg), button("quiet", "Download PNG", save_png)]
 }
 
 async fn png(svg: &str) -> Result<Blob, JsValue> {

@@ -15,10 +15,11 @@ use super::{
     source::{MAX_ROWS, Source, bad_file, too_large},
     split::{Position, Record, Splitter, sample},
 };
-use crate::{Error, Result, wells::row_name};
+use crate::{
+    Error, Result,
+    wells::{PLATE_FORMATS, row_name},
+};
 
-/// Rows and columns of the plates from 6 to 1536 wells.
-const FORMATS: [(usize, usize); 7] = [(2, 3), (3, 4), (4, 6), (6, 8), (8, 12), (16, 24), (32, 48)];
 const MOST_ROWS: usize = 32;
 const MOST_COLUMNS: usize = 48;
 /// Readings of one plate, such as wavelengths, that take turns from line to line.
@@ -126,7 +127,7 @@ impl<'a> Block<'a> {
     ) -> Result<Option<Self>> {
         // SoftMax Pro writes the temperature where others write the rows' letters.
         let is_unlettered = header.filled().next().is_some_and(|first| first.starts_with("Temperature"));
-        let format = FORMATS.iter().find(|format| is_unlettered && format.1 == cells.len());
+        let format = PLATE_FORMATS.iter().find(|format| is_unlettered && format.1 == cells.len());
         let mut block = Self { rows: Vec::new(), end: start, runs_on: false };
         let (mut splitter, mut record) = (Splitter::new(source, start), Record::default());
         while splitter.read(&mut record)? {
@@ -164,8 +165,8 @@ impl<'a> Block<'a> {
         let size = (self.rows.len(), cells.len());
         let is_corner = |cell: &str| matches!(cell, "" | "<>") || cell.starts_with("Temperature");
         let is_bare = (0..cells.start).all(|place| is_corner(header.cell(place)));
-        FORMATS[4..].contains(&size)
-            || (!self.runs_on && size.0 > 1 && (is_bare || FORMATS[2..].contains(&size)))
+        PLATE_FORMATS[4..].contains(&size)
+            || (!self.runs_on && size.0 > 1 && (is_bare || PLATE_FORMATS[2..].contains(&size)))
     }
 
     fn grids(

@@ -15,6 +15,7 @@ mod fit_mixed_model;
 mod fit_survival;
 mod join_plan;
 mod marginal_means;
+mod plate_map;
 mod plot_data;
 mod power_analysis;
 mod predict;
@@ -50,6 +51,7 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<define_experiment::DefineExperiment>(),
         Entry::on_demand::<critique_experiment_design::CritiqueExperimentDesign>(),
         Entry::on_demand::<sample_data_table::SampleDataTable>(),
+        Entry::on_demand::<plate_map::PlateMap>(),
         Entry::on_demand::<power_analysis::PowerAnalysis>(),
         Entry::on_demand::<join_plan::JoinPlan>(),
     ]

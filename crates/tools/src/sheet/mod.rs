@@ -1,6 +1,6 @@
 //! The sheet that a scientist fills in. It carries its plan out of Yates and back.
 
-mod blinding;
+pub mod blinding;
 pub mod carrier;
 mod plan;
 mod returned;
@@ -29,9 +29,9 @@ pub struct Sheet {
 }
 
 #[derive(Serialize)]
-struct File {
-    name: String,
-    csv: String,
+pub struct File {
+    pub name: String,
+    pub csv: String,
 }
 
 impl Sheet {
@@ -46,6 +46,18 @@ impl Sheet {
         blind: bool,
     ) -> Result<Self> {
         let key = if blind { Some(blinding::hide(&Structure::of(experiment)?, &mut columns)?) } else { None };
+        Ok(Self::with_key(call, name, experiment, terms, columns, key))
+    }
+
+    /// For columns whose treatments are hidden already, if there is a key.
+    pub fn with_key(
+        call: &Call,
+        name: &str,
+        experiment: &Experiment,
+        terms: Terms,
+        mut columns: Vec<Column>,
+        key: Option<Key>,
+    ) -> Self {
         let rows = columns[0].len();
         let mut add = |name: &str, value: f64| {
             if columns.iter().all(|column| column.name() != name) {
@@ -63,7 +75,7 @@ impl Sheet {
         let plan = Plan::new(experiment.clone(), terms, key.clone()).pack();
         let data = Dataset::planned(call.new_data_id.clone(), name, Table::new(columns), plan);
         let sheet = File { name: format!("{name}.csv"), csv: data.csv() };
-        Ok(Self { data_id: data.id.clone(), sheet, data: data.into(), key })
+        Self { data_id: data.id.clone(), sheet, data: data.into(), key }
     }
 
     /// For whoever prepares the treatments, and nobody who measures.

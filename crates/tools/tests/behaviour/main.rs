@@ -12,6 +12,7 @@ mod layouts;
 mod models;
 mod normalised;
 mod numbers;
+mod plates;
 mod power;
 mod privacy;
 mod robustness;
