@@ -124,6 +124,15 @@ impl Work {
         self.code.push(format!("other <- d\n{}", sheet.r_code.trim_end()));
         let (sheet_keys, own_keys) = self.keys(call, sheet, plan, readings.first_plate)?;
         let matching = Matching::new(&sheet_keys, &own_keys.iter().collect::<Vec<_>>(), &own.id)?;
+        let mut partners: Vec<u32> =
+            matching.partners.iter().copied().filter(|&row| row != MISSING).collect();
+        partners.sort_unstable();
+        if sheet_keys[0].name() != SAMPLE_ID && partners.windows(2).any(|pair| pair[0] == pair[1]) {
+            return Err(Error::invalid(
+                "The plan has several readings of each well, and the file has one.",
+                "Fill in the sheet itself, which has a row for each reading.",
+            ));
+        }
         self.code.push(matching.r_code.clone());
         let (source, response) = response_column(call, plan, readings)?;
         let is_place =

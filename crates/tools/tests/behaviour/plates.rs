@@ -212,3 +212,57 @@ fn what_cannot_be_laid_out_is_refused_with_its_cause() {
         assert!(error.contains(cause), "{cause}: {error}");
     }
 }
+
+#[test]
+fn a_readers_grids_come_back_to_a_blind_map_and_plates_do_not_bias_the_effect() {
+    let arguments = |blind: bool| json!({"treatments": ["control", "drug"], "replicates": 25, "format": 24, "controls": ["blank"], "blind": blind});
+    let (open, blind) = (map(arguments(false)), map(arguments(true)));
+    let mut grids = vec![vec![vec![0.0; 6]; 4]; 3];
+    for well in wells(&open) {
+        let [plate, column] = ["plate", "column"].map(|name| well[name].as_u64().unwrap() as usize - 1);
+        let row = usize::from(well["row"].as_str().unwrap().as_bytes()[0] - b'A');
+        let noise = 0.01 * ((row * 7 + column * 3) % 5) as f64;
+        grids[plate][row][column] =
+            100.0 * (plate + 1) as f64 + if well["treatment"] == "drug" { 7.0 } else { 0.0 } + noise;
+    }
+    let line = |(row, letter): (&Vec<f64>, char)| {
+        format!("{letter}{}\n", row.iter().map(|it| format!(",{it}")).collect::<String>())
+    };
+    let file: String = grids
+        .iter()
+        .map(|grid| format!(",1,2,3,4,5,6\n{}\n", grid.iter().zip('A'..).map(line).collect::<String>()))
+        .collect();
+    let mut workspace = Workspace::new();
+    workspace.load(blind["sheet"]["csv"].as_str().unwrap().as_bytes(), "plate_map.csv", None).unwrap();
+    workspace.load(file.as_bytes(), "reader.csv", None).unwrap();
+    let result = workspace.execute_tool("analyze", json!({"data_id": "d2", "plan": "d1"}));
+    assert_eq!(result["formula"], "response ~ treatment + plate");
+    // The noise spans 0.04, and the plates differ by 100.
+    assert!((result["contrasts"][0]["estimate"].as_f64().unwrap() - 7.0).abs() < 0.04, "{result}");
+}
+
+#[test]
+fn one_reading_of_a_well_is_not_copied_to_each_of_its_images() {
+    let units =
+        json!([{"name": "well", "per_treatment": 2}, {"name": "image", "within": ["well"], "count": 5}]);
+    let sheet = planned(units, "well", json!({"format": 6}));
+    let mut workspace = Workspace::new();
+    workspace.load(sheet["sheet"]["csv"].as_str().unwrap().as_bytes(), "plate_map.csv", None).unwrap();
+    workspace.load(b",1,2,3\nA,5,7,9\nB,4,8,6\n", "reader.csv", None).unwrap();
+    let result = workspace.execute_tool("analyze", json!({"data_id": "d2", "plan": "d1"}));
+    assert!(result["error"].to_string().contains("several readings of each well"), "{result}");
+}
+
+#[test]
+fn a_blind_map_still_shows_when_each_sample_was_taken() {
+    let experiment = json!({
+        "responses": [{"name": "y"}],
+        "units": [{"name": "mouse", "per_treatment": 2}],
+        "treatments": [
+            {"name": "drug", "levels": ["aspirin", "placebo"]},
+            {"name": "time", "levels": ["early", "late"], "kind": "repeated"},
+        ],
+    });
+    let grid = map(json!({"experiment": experiment, "blind": true}))["grid"]["csv"].to_string();
+    assert_eq!((grid.matches("early").count(), grid.matches("aspirin").count()), (4, 0), "{grid}");
+}

@@ -37,7 +37,7 @@ fn plate(wells: &[Well], plates: usize, labels: &Labels, format: Format) -> Plat
     let entry = |name: &Name| (name.paint, name.explained().replace('\n', " | "));
     let mut caption = Vec::new();
     let mut legend: Vec<(Paint, String)> = Vec::new();
-    if labels.is_blind() {
+    if labels.is_blind() && labels.groups.len() == 1 {
         legend.push((labels.groups[0].paint, "Samples, by code".into()));
     } else if present.len() > MOST_IN_LEGEND {
         caption.push("The grid and the sheet name each well in full.".into());

@@ -65,12 +65,14 @@ impl Labels {
                 .all(|rows| rows.iter().all(|&row| it.codes[row as usize] == it.codes[rows[0] as usize]))
         };
         let variables = || map.allocation.variables.iter().filter(is_of_wells);
-        let mut shown: Vec<&Variable> =
-            variables().filter(|it| it.part == Part::Treatment && codes.is_none()).collect();
-        let is_dose = |it: &&Variable| {
-            experiment.treatments.iter().any(|t| t.name == it.name && t.is(TreatmentKind::Dose))
+        let is_kind =
+            |it: &Variable, kind| experiment.treatments.iter().any(|t| t.name == it.name && t.is(kind));
+        let is_shown = |it: &&Variable| {
+            it.part == Part::Treatment && (codes.is_none() || is_kind(it, TreatmentKind::Repeated))
         };
-        let doses = shown.iter().position(is_dose).map(|place| shown.remove(place));
+        let mut shown: Vec<&Variable> = variables().filter(is_shown).collect();
+        let doses =
+            shown.iter().position(|it| is_kind(it, TreatmentKind::Dose)).map(|place| shown.remove(place));
         let (mut groups, group_of) = combinations(&shown, map.allocation.n_rows(), room);
         let (series, dose_of) = doses.map(|doses| steps(doses, room)).unzip();
         if groups.len() > MOST_IN_LEGEND && map.strips.is_none() {
