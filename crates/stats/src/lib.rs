@@ -24,4 +24,4 @@ pub mod survival;
 
 pub use error::{Error, Fault, Result};
 pub use inference::{Coefficient, Estimate, Interval, TermTest, Test};
-pub use progress::{Progress, Unwatched};
+pub use progress::{Progress, Unwatched, cancelled};

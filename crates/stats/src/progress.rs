@@ -1,4 +1,4 @@
-use crate::{Fault, Result};
+use crate::{Error, Fault, Result};
 
 /// How long work reports to its host, and learns that it should stop.
 pub trait Progress {
@@ -8,12 +8,12 @@ pub trait Progress {
     /// # Errors
     /// If the host has cancelled the work.
     fn check(&self, stage: &str, done: Option<f64>) -> Result<()> {
-        if self.report(stage, done) {
-            Ok(())
-        } else {
-            Err(Fault::Cancelled.error("The call was cancelled.", "Run it again to get a result."))
-        }
+        if self.report(stage, done) { Ok(()) } else { Err(cancelled()) }
     }
+}
+
+pub fn cancelled() -> Error {
+    Fault::Cancelled.error("The call was cancelled.", "Run it again to get a result.")
 }
 
 impl<F: Fn(&str, Option<f64>) -> bool> Progress for F {

@@ -108,70 +108,98 @@ pub(super) fn fit_response(
     method: MixedMethod,
     progress: &dyn Progress,
 ) -> Result<Model> {
-    require_repeats(effects, frame.n_rows())?;
-    let (layout, columns) = Layout::build(&frame.spec.formula.fixed, frame)?;
-    let design = Design::new(columns, weights)?;
-    let least_squares = design.regress(response, weights)?;
-    if least_squares.is_exact || design.rank() >= frame.n_rows() {
-        return Err(nothing_left());
-    }
-    // Scaled so that the criterion's numbers are near 1 whatever the units of the response and weights.
-    let mean_weight = weights.map_or(1.0, crate::descriptive::mean);
-    let fixed = effects.cross_with(design.rank(), |blocks| design.cross(blocks, weights));
-    let mut products = effects.products(weights);
-    require_unexplained(effects, &products, &fixed)?;
-    let mut crossed = fixed.insert_column(design.rank(), 0.0);
-    crossed.set_column(design.rank(), &effects.project(&least_squares.residuals, weights).column(0));
-    products.iter_mut().for_each(|product| *product /= mean_weight);
-    let criterion = Profiled {
-        effects,
-        products: Rc::new(products),
-        crossed: crossed / mean_weight.sqrt(),
-        squares: least_squares.squares,
-        rows: frame.n_rows(),
-        restricted: method != MixedMethod::MaximumLikelihood,
-    };
-    let (point, converged) = minimise(&criterion, effects, None, FINE, progress)?;
-    if point.state.squares < 1e-11 * criterion.squares {
-        return Err(nothing_left());
-    }
-    let (df, identified, covariance) = if method == MixedMethod::KenwardRoger {
-        let (sensitivity, identified, adjusted) =
-            criterion.kenward_roger(&point).ok_or_else(not_converged)?;
-        (DfRule::KenwardRoger(sensitivity), identified, adjusted)
-    } else {
-        let (sensitivity, identified) = criterion.satterthwaite(&point).ok_or_else(not_converged)?;
-        let covariance = sensitivity.covariance.clone();
-        (DfRule::Satterthwaite(sensitivity), identified, covariance)
-    };
+    Prepared::new(frame, effects, weights)?.fit(response, method, progress)
+}
 
-    let mut deviance = point.evaluation.deviance + normal_deviance(criterion.squares, criterion.df());
-    deviance -= weights.map_or(0.0, |weights| weights.iter().map(|weight| weight.ln()).sum());
-    if criterion.restricted {
-        deviance += design.basis.log_determinant();
+/// The part of a fit that does not depend on the response.
+pub(crate) struct Prepared<'a> {
+    frame: &'a Frame<'a>,
+    effects: &'a RandomEffects,
+    weights: Option<&'a [f64]>,
+    layout: Layout,
+    pub design: Design<'a>,
+    /// `ZᵀWQ`.
+    fixed: DMatrix<f64>,
+    /// `ZᵀWZ`, over the mean weight.
+    products: Rc<Vec<f64>>,
+    mean_weight: f64,
+}
+
+impl<'a> Prepared<'a> {
+    pub fn new(frame: &'a Frame<'a>, effects: &'a RandomEffects, weights: Option<&'a [f64]>) -> Result<Self> {
+        require_repeats(effects, frame.n_rows())?;
+        let (layout, columns) = Layout::build(&frame.spec.formula.fixed, frame)?;
+        let design = Design::new(columns, weights)?;
+        if design.rank() >= frame.n_rows() {
+            return Err(nothing_left());
+        }
+        // Scaled so that the criterion's numbers are near 1 whatever the units of the response and weights.
+        let mean_weight = weights.map_or(1.0, crate::descriptive::mean);
+        let fixed = effects.cross_with(design.rank(), |blocks| design.cross(blocks, weights));
+        let mut products = effects.products(weights);
+        require_unexplained(effects, &products, &fixed)?;
+        products.iter_mut().for_each(|product| *product /= mean_weight);
+        Ok(Self { frame, effects, weights, layout, design, fixed, products: products.into(), mean_weight })
     }
-    let mut residuals = least_squares.residuals;
-    design.add_fitted(&mut residuals, &-&point.state.coordinates);
-    effects.add_fitted(&mut residuals, &(&point.state.effects / -mean_weight.sqrt()));
-    let dispersion = point.state.squares / criterion.df();
-    let unweighted = weights.and_then(|weights| design.gram(&vec![1.0; weights.len()]).cholesky());
-    let coordinates = least_squares.coordinates + &point.state.coordinates;
-    let fit = Fit {
-        unweighted_root: unweighted.map(|factor| factor.l().transpose()),
-        ..Fit::new(frame, layout, design.basis, coordinates, covariance, df)?
-    };
-    Ok(Model {
-        spec: frame.spec.clone(),
-        method: Method::Mixed(method),
-        residual_df: (frame.n_rows() - fit.basis.rank()) as f64,
-        fit,
-        residuals,
-        dispersion,
-        theta: f64::INFINITY,
-        deviance,
-        log_likelihood: -deviance / 2.0,
-        random: Some(RandomFit::new(effects, &point, dispersion / mean_weight, converged, identified)),
-    })
+
+    pub fn fit(&self, response: &[f64], method: MixedMethod, progress: &dyn Progress) -> Result<Model> {
+        let &Self { frame, effects, weights, ref design, mean_weight, .. } = self;
+        let least_squares = design.regress(response, weights)?;
+        if least_squares.is_exact {
+            return Err(nothing_left());
+        }
+        let mut crossed = self.fixed.clone().insert_column(design.rank(), 0.0);
+        crossed.set_column(design.rank(), &effects.project(&least_squares.residuals, weights).column(0));
+        let criterion = Profiled {
+            effects,
+            products: self.products.clone(),
+            crossed: crossed / mean_weight.sqrt(),
+            squares: least_squares.squares,
+            rows: frame.n_rows(),
+            restricted: method != MixedMethod::MaximumLikelihood,
+        };
+        let (point, converged) = minimise(&criterion, effects, None, FINE, progress)?;
+        if point.state.squares < 1e-11 * criterion.squares {
+            return Err(nothing_left());
+        }
+        let (df, identified, covariance) = if method == MixedMethod::KenwardRoger {
+            let (sensitivity, identified, adjusted) =
+                criterion.kenward_roger(&point).ok_or_else(not_converged)?;
+            (DfRule::KenwardRoger(sensitivity), identified, adjusted)
+        } else {
+            let (sensitivity, identified) = criterion.satterthwaite(&point).ok_or_else(not_converged)?;
+            let covariance = sensitivity.covariance.clone();
+            (DfRule::Satterthwaite(sensitivity), identified, covariance)
+        };
+
+        let mut deviance = point.evaluation.deviance + normal_deviance(criterion.squares, criterion.df());
+        deviance -= weights.map_or(0.0, |weights| weights.iter().map(|weight| weight.ln()).sum());
+        if criterion.restricted {
+            deviance += design.basis.log_determinant();
+        }
+        let mut residuals = least_squares.residuals;
+        design.add_fitted(&mut residuals, &-&point.state.coordinates);
+        effects.add_fitted(&mut residuals, &(&point.state.effects / -mean_weight.sqrt()));
+        let dispersion = point.state.squares / criterion.df();
+        let unweighted = weights.and_then(|weights| design.gram(&vec![1.0; weights.len()]).cholesky());
+        let coordinates = least_squares.coordinates + &point.state.coordinates;
+        let fit = Fit {
+            unweighted_root: unweighted.map(|factor| factor.l().transpose()),
+            ..Fit::new(frame, self.layout.clone(), design.basis.clone(), coordinates, covariance, df)?
+        };
+        Ok(Model {
+            spec: frame.spec.clone(),
+            method: Method::Mixed(method),
+            residual_df: (frame.n_rows() - fit.basis.rank()) as f64,
+            fit,
+            residuals,
+            dispersion,
+            theta: f64::INFINITY,
+            deviance,
+            log_likelihood: -deviance / 2.0,
+            random: Some(RandomFit::new(effects, &point, dispersion / mean_weight, converged, identified)),
+        })
+    }
 }
 
 fn nothing_left() -> Error {

@@ -14,7 +14,8 @@ mod system;
 mod tail;
 mod variances;
 
+pub(crate) use effects::RandomEffects;
 pub(crate) use generalised::{Start, fit_generalised};
-pub(crate) use linear::restricted_log_likelihood;
 pub use linear::{MixedMethod, fit};
+pub(crate) use linear::{Prepared, restricted_log_likelihood};
 pub use variances::{Correlation, FittedTerm, RandomFit, VarianceComponent};

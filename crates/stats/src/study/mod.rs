@@ -6,6 +6,7 @@ mod hint;
 mod normalised;
 mod planned;
 mod reasons;
+mod refit;
 mod response;
 mod strata;
 mod survey;
@@ -15,6 +16,7 @@ pub use doubts::Doubt;
 pub use hint::Hint;
 pub use planned::Planned;
 pub use reasons::Replication;
+pub use refit::{Refit, with_refit};
 pub use response::Kind;
 use yates_table::{Role, Subset, Table, r};
 

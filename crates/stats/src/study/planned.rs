@@ -1,5 +1,7 @@
 //! Fits the model that a study was planned with, so that nothing about its design is guessed.
 
+use std::ops::ControlFlow::{self, Break, Continue};
+
 use yates_table::{Subset, Table};
 
 use super::{
@@ -22,6 +24,22 @@ pub(super) fn analyse(
     planned: &Planned,
     progress: &dyn Progress,
 ) -> Result<Finding> {
+    Ok(match read(table, question, planned, progress)? {
+        Continue((study, strata, notes)) => {
+            let steadied = study.steadied_response()?;
+            Finding::Analysis(Box::new(study.analyse_with(strata, &steadied, notes, Vec::new())?))
+        }
+        Break(finding) => finding,
+    })
+}
+
+/// The study with its strata and the notes on them, or the finding that no test is possible.
+pub(super) fn read<'a>(
+    table: &'a Table,
+    question: &'a Question,
+    planned: &Planned,
+    progress: &'a dyn Progress,
+) -> Result<ControlFlow<Finding, (Study<'a>, Vec<Stratum>, Vec<String>)>> {
     let total = if let Some(Kind::Proportion(total)) = &question.kind { Some(total) } else { None };
     let design = question.factors.iter().chain(&planned.fixed_blocks).chain(planned.strata.iter().flatten());
     let needed: Vec<&str> = [&question.response]
@@ -55,7 +73,7 @@ pub(super) fn analyse(
                 .map(|index| treatments[index].name.clone())
                 .collect();
             if partition.groups() > 1 && !factors.is_empty() {
-                return Ok(Finding::Confounded { group: group.name, factors });
+                return Ok(Break(Finding::Confounded { group: group.name, factors }));
             }
             groups.push(group);
         }
@@ -74,6 +92,5 @@ pub(super) fn analyse(
     let settings: Vec<String> = varying.map(|column| column.name().into()).collect();
     notes.extend(settings.iter().map(|name| format!("As planned, the model allows for {name}.")));
     let study = Study { table, question, kind, treatments, groups, settings, progress };
-    let steadied = study.steadied_response()?;
-    Ok(Finding::Analysis(Box::new(study.analyse_with(strata, &steadied, notes, Vec::new())?)))
+    Ok(Continue((study, strata, notes)))
 }
