@@ -36,14 +36,27 @@ Timing = tuple[str, float, float]
 @dataclass
 class Workload:
     name: str
-    table: str
+    table: str | None
     tool: str | None
-    arguments: dict[str, str]
+    arguments: dict[str, Any]
 
 
 def model(name: str, table: str, formula: str, tool: str = "fit_mixed_model", **more: str) -> Workload:
     return Workload(name, table, tool, {"formula": formula, **more})
 
+
+SIMULATION = {
+    "experiment": {
+        "responses": [{"name": "y"}],
+        "units": [{"name": "animal", "per_treatment": 8}, {"name": "reading", "within": ["animal"], "count": 6}],
+        "treatments": [{"name": "arm", "levels": ["control", "drug"], "applied_to": "animal"}],
+    },
+    "difference": 1,
+    "sd": 1,
+    "unit_sds": {"animal": 1},
+    "n_simulations": 200,
+    "compare_sizes": False,
+}
 
 WORKLOADS = [
     model("lmm_small", "assay_small", "y ~ formulation + dose + (1 | batch)"),
@@ -55,6 +68,7 @@ WORKLOADS = [
     Workload(
         "curves", "curves", "fit_curve", {"response": "y", "x": "conc", "by": "compound", "model": "four_pl"}
     ),
+    Workload("simulate_200", None, "simulate_power", SIMULATION),
     Workload("load_1m", "assay_1m", None, {}),
 ]
 
@@ -72,8 +86,13 @@ def logistic(log_x: np.ndarray, bottom: float, top: float, log_ec50: float, hill
     return bottom + (top - bottom) / (1 + np.exp(hill * (log_ec50 - log_x)))
 
 
-def peers(workload: Workload, path: Path) -> Iterator[Timing]:
-    """The answer is the last coefficient, the first curve's EC50, or the number of rows."""
+def peers(workload: Workload, path: Path | None) -> Iterator[Timing]:
+    """The answer is the last coefficient, the first curve's EC50, the power, or the number of rows."""
+    if path is None:
+        output = subprocess.check_output(["Rscript", Path(__file__).with_name("simulate.R")])
+        milliseconds, answer = map(float, output.split())
+        yield "lmerTest", milliseconds, answer
+        return
     if workload.tool is None:
         yield timed("polars", lambda: pl.read_csv(path), len)
         return
@@ -108,14 +127,16 @@ def peers(workload: Workload, path: Path) -> Iterator[Timing]:
         )
 
 
-def yates(workload: Workload, path: Path) -> Timing:
+def yates(workload: Workload, path: Path | None) -> Timing:
     call = [workload.tool, json.dumps(workload.arguments)] if workload.tool else []
     measured = json.loads(
-        subprocess.check_output(["node", Path(__file__).with_name("yates.mjs"), path, *call])
+        subprocess.check_output(["node", Path(__file__).with_name("yates.mjs"), path or "", *call])
     )
     result = measured["result"]
     if "parameters" in result:
         answer = next(row["estimate"] for row in result["parameters"] if row["term"] == "ec50")
+    elif "power" in result:
+        answer = result["power"]
     else:
         answer = result["coefficients"][-1]["estimate"] if workload.tool else result["n_rows"]
     return "Yates", measured["milliseconds"], answer
@@ -127,12 +148,15 @@ def main() -> int:
     folder.mkdir(parents=True, exist_ok=True)
     print("| Workload | Yates, ms | Fastest peer | Its ms | Times as fast |\n| --- | --: | --- | --: | --: |")
     for workload in (workload for workload in WORKLOADS if not names or workload.name in names):
-        path = tables.write(workload.table, folder, int(os.environ.get("SEED", "1")))
+        seed = int(os.environ.get("SEED", "1"))
+        path = tables.write(workload.table, folder, seed) if workload.table else None
         (_, ours, answer), others = yates(workload, path), list(peers(workload, path))
         peer, theirs, _ = min(others, key=lambda timing: timing[1])
         print(f"| `{workload.name}` | {ours:.4g} | {peer} | {theirs:.4g} | {theirs / ours:.1f} |", flush=True)
+        # Two powers from 200 trials each differ by chance: this is three standard errors.
+        chance = 0.15 if workload.tool == "simulate_power" else 0
         for name, _, other in others:
-            if not math.isclose(answer, other, rel_tol=2e-3):
+            if not math.isclose(answer, other, rel_tol=2e-3, abs_tol=chance):
                 agreed = False
                 print(f"{workload.name}: Yates gives {answer} and {name} {other}", file=sys.stderr)
     return 0 if agreed else 1

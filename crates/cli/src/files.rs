@@ -26,7 +26,7 @@ pub struct Files {
 
 impl Files {
     pub fn load(&self) -> Result<Workspace, ToolError> {
-        let mut workspace = Workspace::new();
+        let mut workspace = crate::threads::workspace();
         for (index, path) in self.data.iter().enumerate() {
             let name = path.to_string_lossy();
             for note in load(&mut workspace, &read(path)?, &name, None, self.options(index)?)?.notes {

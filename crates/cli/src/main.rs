@@ -2,6 +2,7 @@
 
 mod files;
 mod replay;
+mod threads;
 
 use std::{
     io::{self, Write},

@@ -17,7 +17,7 @@ pub fn replay(path: &Path) -> Result<Value, ToolError> {
     if files.iter().any(|(sha256, bytes)| *sha256 != checksum(bytes)) {
         return Err(ProjectFile::altered());
     }
-    let (mut workspace, mut steps) = (Workspace::new(), Vec::new());
+    let (mut workspace, mut steps) = (crate::threads::workspace(), Vec::new());
     for entry in &project.log {
         let (id, found) = match &entry.item {
             Item::Source(source) => {

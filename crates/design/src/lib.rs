@@ -10,6 +10,7 @@ mod planned_fit;
 pub mod plates;
 pub mod power;
 mod replication;
+pub mod simulation;
 mod skeleton;
 mod structure;
 mod terms;

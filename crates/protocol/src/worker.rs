@@ -31,12 +31,23 @@ pub enum Request {
         data_id: String,
         call: ToolCall,
         by_user: bool,
+        /// Without it, the worker does the whole call by itself.
+        sharing: Option<Sharing>,
     },
     Export {
         table: TableSummary,
         format: Format,
     },
     Workbook(Vec<TableView>),
+}
+
+/// Lets a call that splits its work into jobs of many chunks be spread over workers.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Sharing {
+    /// For each job that is finished, every chunk's answer.
+    pub answers: Vec<Vec<String>>,
+    /// Asks for these chunks of the next job, and no result.
+    pub only: Option<Range<usize>>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -62,6 +73,13 @@ pub enum Reply {
     /// `None` is a missing value.
     Cells(Vec<Vec<Option<String>>>),
     Ran(Box<View>),
+    /// A job is long enough to share. The last of the `answers` holds those of its first chunks.
+    Unfinished {
+        stage: String,
+        chunks: usize,
+        answers: Vec<Vec<String>>,
+    },
+    Chunks(Vec<String>),
     Failed(ToolError),
 }
 

@@ -13,10 +13,12 @@
 mod arguments;
 mod catalogue;
 mod comparisons;
+mod crew;
 mod dataset;
 mod delegated;
 mod diagnosis;
 mod error;
+mod expected;
 mod experiment;
 mod export;
 mod fitted;
@@ -32,6 +34,7 @@ mod sheet;
 mod tool;
 mod workspace;
 
+pub use crew::{Crew, Job};
 pub use dataset::check_file_size;
 pub use outcome::{Detail, Outcome};
 pub use registry::{can_run, specs};

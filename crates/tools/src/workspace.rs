@@ -12,7 +12,7 @@ use yates_stats::{Progress, Unwatched};
 use yates_table::Table;
 
 use crate::{
-    Detail, Outcome,
+    Crew, Detail, Outcome,
     dataset::Dataset,
     error::Error,
     experiment::gather_description,
@@ -26,6 +26,8 @@ use crate::{
 pub struct Workspace {
     tables: Vec<Arc<Dataset>>,
     results: Vec<Arc<Outcome>>,
+    /// Runs the chunks of tools that split their work. Without one, they run in turn.
+    pub crew: Option<Arc<dyn Crew>>,
 }
 
 /// What a host may settle about a call. Replaying a call with the same options gives the same handles.

@@ -2,6 +2,7 @@
 
 #![cfg(target_arch = "wasm32")]
 
+mod relay;
 mod workbook;
 mod worker;
 

@@ -1,6 +1,6 @@
 //! Answers the page's requests. `web/worker.js` passes each one in.
 
-use std::cell::Cell as Shared;
+use std::{cell::Cell as Shared, sync::Arc};
 
 use js_sys::{Date, Function, Uint8Array};
 use wasm_bindgen::prelude::*;
@@ -10,7 +10,7 @@ use yates_protocol::spreadsheet::is_workbook;
 use yates_protocol::worker::{Format, Reply, Request, Stage};
 use yates_tools::{Progress, RunOptions, Workspace};
 
-use crate::{file_bytes, to_json, workbook};
+use crate::{file_bytes, relay::Relay, to_json, workbook};
 
 const PROGRESS_INTERVAL_MS: f64 = 100.0;
 /// From this size on, the full build's speed repays its download.
@@ -71,10 +71,17 @@ impl PageWorker {
                 }
             }
             Request::Cells { data_id, rows } => Reply::Cells(self.0.cells(&data_id, rows)?),
-            Request::Run { result_id, data_id, call, by_user } => {
+            Request::Run { result_id, data_id, call, by_user, sharing } => {
                 let options =
                     RunOptions { result_id: Some(&result_id), new_data_id: Some(&data_id), by_user };
-                Reply::Ran(self.0.run_with(&call, options, progress)?.view().into())
+                // No tool of the first build splits its work.
+                let relay = sharing.filter(|_| cfg!(feature = "full")).map(|it| Arc::new(Relay::new(it)));
+                self.0.crew = relay.clone().map(|relay| relay as _);
+                let outcome = self.0.run_with(&call, options, progress);
+                match relay.and_then(|relay| relay.reply()) {
+                    Some(reply) => reply,
+                    None => Reply::Ran(outcome?.view().into()),
+                }
             }
             Request::Export { table, format: Format::Csv } => {
                 return Ok((Reply::Done, Some(self.0.csv(&table.data_id)?.into_bytes())));
@@ -127,7 +134,8 @@ mod tests {
     fn tables_and_results_take_the_ids_that_the_page_gives() {
         let call =
             ToolCall::new("transform_data", json!({"steps": [{"op": "filter", "condition": "signal > 1"}]}));
-        let run = Request::Run { result_id: "r7".into(), data_id: "d9".into(), call, by_user: true };
+        let run =
+            Request::Run { result_id: "r7".into(), data_id: "d9".into(), call, by_user: true, sharing: None };
         let Ok((Reply::Ran(view), _)) = loaded().0.answer(run, &[], &yates_tools::Unwatched) else {
             panic!("no view")
         };

@@ -2,6 +2,7 @@
 //! next request starts another, and rebuilds from the project whatever it needs.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 
 use web_sys::Blob;
 use yates_protocol::project::{Item, Project, differences};
@@ -26,12 +27,22 @@ pub struct Engine {
     /// `None` while a request has it, and after it has ended.
     idle: Option<Worker>,
     is_full: bool,
-    on_event: Box<dyn Fn(Event)>,
+    on_event: Rc<dyn Fn(Event)>,
 }
 
 impl Engine {
     pub fn new(on_event: impl Fn(Event) + 'static) -> Self {
-        Self { idle: None, is_full: false, on_event: Box::new(on_event) }
+        Self { idle: None, is_full: false, on_event: Rc::new(on_event) }
+    }
+
+    /// One that shares the work of a long call.
+    pub(super) fn helper() -> Self {
+        Self { is_full: true, ..Self::new(drop) }
+    }
+
+    pub(super) fn reporter(&self) -> impl Fn(Stage) + use<> {
+        let on_event = self.on_event.clone();
+        move |stage| on_event(Event::Progress(stage))
     }
 
     /// Another project has the same ids for other things.
@@ -39,8 +50,21 @@ impl Engine {
         self.idle = self.idle.take().filter(|worker| worker.handles.is_empty());
     }
 
-    /// Answers `request` once the worker holds everything that it reads.
     pub async fn request(
+        &mut self,
+        project: &Project,
+        files: &Files,
+        request: &Request,
+        file: Option<&Blob>,
+    ) -> Result<Answer, ToolError> {
+        match request {
+            Request::Run { .. } => super::pool::run(self, project, files, request).await,
+            _ => self.ask(project, files, request, file).await,
+        }
+    }
+
+    /// Answers `request` once the worker holds everything that it reads.
+    pub(super) async fn ask(
         &mut self,
         project: &Project,
         files: &Files,
@@ -80,6 +104,7 @@ impl Engine {
                     data_id,
                     call: record.call.clone(),
                     by_user: record.by_user,
+                    sharing: None,
                 },
                 None,
             ),

@@ -18,6 +18,7 @@ mod inputs;
 mod intake;
 mod lists;
 mod offers;
+mod pool;
 mod project_panel;
 mod result_card;
 mod result_table;

@@ -319,6 +319,7 @@ impl Session {
         let outcome = async {
             let call = self.naming_table(call.clone(), self.implied_table(&project, &call)?);
             let request = Request::Run {
+                sharing: None,
                 result_id: project.next_result_id(),
                 data_id: project.next_data_id(),
                 call: call.clone(),

@@ -20,6 +20,7 @@ mod plot_data;
 mod power_analysis;
 mod predict;
 mod sample_data_table;
+mod simulate_power;
 mod summarize_data;
 mod test_association;
 mod transform_data;
@@ -50,6 +51,7 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<compare_models::CompareModels>(),
         Entry::on_demand::<define_experiment::DefineExperiment>(),
         Entry::on_demand::<critique_experiment_design::CritiqueExperimentDesign>(),
+        Entry::on_demand::<simulate_power::SimulatePower>(),
         Entry::on_demand::<sample_data_table::SampleDataTable>(),
         Entry::on_demand::<plate_map::PlateMap>(),
         Entry::on_demand::<power_analysis::PowerAnalysis>(),

@@ -8,6 +8,7 @@ use yates_protocol::{Block, MethodNote, Offer, format};
 use crate::{
     dataset::Dataset,
     error::{Error, Result},
+    expected::Expected,
     experiment::ExperimentId,
     present::{design, methods},
     registry::Group,
@@ -23,6 +24,9 @@ pub struct SampleDataTable {
     /// Show codes in place of the treatments, with a key for someone else to keep.
     #[serde(default)]
     blind: bool,
+    /// Fill in made-up responses, for a rehearsal. They and all results from them are marked as simulated.
+    #[schemars(extend("x-switch" = true))]
+    simulate: Option<Expected>,
     /// Another number gives another randomisation. If left out, the experiment's own, or else 0.
     #[schemars(extend("x-advanced" = true))]
     seed: Option<u32>,
@@ -33,6 +37,9 @@ pub struct Output {
     n_rows: usize,
     columns: Vec<String>,
     seed: u32,
+    /// What simulated responses were drawn from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    simulated_from: Option<Vec<String>>,
     #[serde(flatten)]
     sheet: Sheet,
     #[serde(skip)]
@@ -56,21 +63,41 @@ impl Tool for SampleDataTable {
                 "Add what is measured with define_experiment.",
             ));
         }
+        let (mut columns, mut simulated_from) = (allocation.columns(), None);
+        if let Some(expected) = self.simulate {
+            let (filled, assumptions) = expected.fill_in(&experiment, &allocation, seed, call)?;
+            columns.extend(filled);
+            simulated_from = Some(assumptions);
+        }
         let sheet = Sheet::new(
             call,
-            "sample_table",
+            if simulated_from.is_some() { "SIMULATED_sample_table" } else { "sample_table" },
             &experiment,
             allocation.terms.clone(),
-            allocation.columns(),
+            columns,
             self.blind,
         )?;
         let columns = sheet.data.table.columns().iter().map(|column| column.name().into()).collect();
-        Ok(Output { n_rows: allocation.n_rows(), columns, seed, sheet, experiment: experiment.into() })
+        Ok(Output {
+            n_rows: allocation.n_rows(),
+            columns,
+            seed,
+            simulated_from,
+            sheet,
+            experiment: experiment.into(),
+        })
     }
 }
 
 impl Report for Output {
     fn interpret(&self) -> Result<Reading> {
+        if let Some(assumptions) = &self.simulated_from {
+            return Ok(Reading {
+                summary: format!("Table {} has {} of SIMULATED responses, from seed {}. They are not measurements.", self.sheet.data_id, format::counted(self.n_rows, "row"), self.seed),
+                facts: assumptions.clone(),
+                next_steps: vec!["Analyse it as a rehearsal. For the experiment itself, make the table again without simulating.".into()],
+            });
+        }
         let Experiment { responses, blocks, .. } = &*self.experiment;
         let unplanned = blocks.iter().filter(|block| !block.is_planned()).map(|block| &block.name);
         let to_fill = format::list(unplanned.chain(responses.iter().map(|response| &response.name)));

@@ -16,6 +16,7 @@ mod plates;
 mod power;
 mod privacy;
 mod robustness;
+mod simulation;
 mod summaries;
 mod survival;
 mod transform;
