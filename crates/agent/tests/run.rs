@@ -42,6 +42,7 @@ async fn fake_tool(call: &ToolCall) -> Result<View, ToolError> {
             new_table: None,
             holds_model: false,
             holds_experiment: false,
+            holds_design: false,
             offers: Vec::new(),
             exposure: Exposure::Aggregate,
         }),

@@ -4,7 +4,9 @@
 //! [`Allocation`] is one randomisation of it, and its [`Terms`] are the model that it calls for.
 
 mod allocation;
+mod choices;
 pub mod critique;
+pub mod doe;
 pub mod experiment;
 mod planned_fit;
 pub mod plates;

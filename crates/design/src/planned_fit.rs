@@ -57,12 +57,12 @@ impl Structure<'_> {
         if is_subsampled || others.len() > 1 || !is_measured || treatments[dose].levels.len() < 5 {
             return PlannedFit::Model;
         }
-        let repeats =
+        let mut repeats =
             terms.strata.iter().filter(|columns| columns.len() == 1).flatten().chain(&terms.fixed_blocks);
         PlannedFit::Curve {
             dose: treatments[dose].name.clone(),
             by: others.first().map(|&name| name.clone()),
-            replicate: repeats.cloned().next(),
+            replicate: repeats.next().cloned(),
         }
     }
 }

@@ -23,6 +23,8 @@ pub struct ToolSpec {
     /// that lengthens a list. `x-long: true` makes room for sentences, and `x-question: true` asks a boolean
     /// as yes, no or unanswered. `x-switch: true` turns an object on with a tick, so that it can be sent empty.
     /// If the first property has an `x-step`, the form is guided: each such key starts a step, and gives its title.
+    ///
+    /// `x-for-programs: true` keeps a property from forms and models.
     pub parameters: Value,
 }
 
@@ -40,6 +42,8 @@ pub enum Control {
     Formula,
     /// An earlier result that holds an experiment, or a table that carries a plan.
     Experiment,
+    /// An earlier result that holds a design, or a table of runs.
+    Design,
     /// One of the names in the top-level list `units`.
     Unit,
 }
@@ -56,7 +60,8 @@ fn portable(node: &Value) -> Value {
     for (key, value) in node.as_object().into_iter().flatten() {
         let value = match (key.as_str(), value) {
             ("properties", Value::Object(properties)) => {
-                properties.iter().map(|(name, schema)| (name.clone(), portable(schema))).collect()
+                let shown = properties.iter().filter(|(_, schema)| schema["x-for-programs"] != true);
+                shown.map(|(name, schema)| (name.clone(), portable(schema))).collect()
             }
             ("items", _) => portable(value),
             ("description", Value::String(text)) => match node.get("default") {

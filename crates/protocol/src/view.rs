@@ -36,6 +36,9 @@ pub struct View {
     /// Whether tools such as `plate_map` can read this result.
     #[serde(default)]
     pub holds_experiment: bool,
+    /// Whether tools such as `evaluate` can read this result.
+    #[serde(default)]
+    pub holds_design: bool,
     #[serde(default)]
     pub offers: Vec<Offer>,
     /// Of the result as a whole, its words included.

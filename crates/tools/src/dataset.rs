@@ -33,6 +33,8 @@ pub struct Dataset {
     /// The plan that it carries, still packed.
     pub plan: Option<String>,
     pub is_simulated: bool,
+    /// Whether a table that Yates made holds values from a file of the user's.
+    pub holds_rows: bool,
 }
 
 impl Dataset {
@@ -62,6 +64,7 @@ impl Dataset {
             exposure: Exposure::Aggregate,
             copies: 1,
             plan: None,
+            holds_rows: false,
         }
     }
 

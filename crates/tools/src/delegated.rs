@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use serde::{Serialize, Serializer};
-use yates_protocol::{Block, MethodNote};
+use yates_design::doe::Design;
+use yates_protocol::{Block, MethodNote, Offer};
 
 use crate::{
     dataset::Dataset,
@@ -59,6 +60,14 @@ impl Report for Delegated {
 
     fn model(&self) -> Option<&Arc<Fitted>> {
         self.report.model()
+    }
+
+    fn design(&self) -> Option<&Arc<Design>> {
+        self.report.design()
+    }
+
+    fn offers(&self, result_id: &str) -> Vec<Offer> {
+        self.report.offers(result_id)
     }
 
     fn new_table(&self) -> Option<&Arc<Dataset>> {

@@ -53,8 +53,9 @@ impl Call<'_> {
             let experiment: Experiment = serde_json::from_value(checked).map_err(Error::unreadable)?;
             return Ok(experiment.checked()?.into());
         }
-        match self.workspace.table(Some(id)).ok().and_then(|data| data.plan.as_deref()) {
-            Some(packed) => Ok(Plan::unpack(packed)?.experiment.into()),
+        let packed = self.workspace.table(Some(id)).ok().and_then(|data| data.plan.as_deref());
+        match packed.map(Plan::unpack).transpose()?.filter(|plan| plan.runs.is_none()) {
+            Some(plan) => Ok(plan.experiment.into()),
             None => Ok(self.workspace.experiment(id)?.clone()),
         }
     }

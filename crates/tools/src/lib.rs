@@ -17,6 +17,7 @@ mod crew;
 mod dataset;
 mod delegated;
 mod diagnosis;
+mod doe;
 mod error;
 mod expected;
 mod experiment;

@@ -32,6 +32,23 @@ impl Walk<'_> {
                     unwrapped(value),
                 )
             }
+            ("array", value) if cfg!(feature = "all-tools") && schema["x-factors"] == true => {
+                self.list(name, &schema["items"], crate::doe::listed(unwrapped(value))?)
+            }
+            ("array", Value::Array(items)) if schema["x-blanks"] == true => {
+                let is_blank =
+                    |item: &Value| item.is_null() || item.as_str().is_some_and(yates_table::is_missing_text);
+                items
+                    .into_iter()
+                    .map(|item| {
+                        if is_blank(&item) {
+                            Ok(Value::Null)
+                        } else {
+                            self.value(name, &schema["items"], item)
+                        }
+                    })
+                    .collect()
+            }
             ("array", value) => self.list(name, &schema["items"], unwrapped(value)),
             ("object", value) => self.object(name, schema, unwrapped(value)),
             (_, Value::Array(mut items)) if items.len() == 1 => self.value(name, schema, items.remove(0)),

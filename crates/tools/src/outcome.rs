@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde_json::{Map, Value, json};
-use yates_design::Experiment;
+use yates_design::{Experiment, doe::Design};
 use yates_protocol::{
     Block, Exposure, Interpretation, MethodNote, Offer, Outgoing, Policy, Rows, ToolCall, ToolSpec, View,
     Warning, for_model,
@@ -39,6 +39,7 @@ pub trait AnyReport: Send + Sync {
     fn methods(&self) -> Vec<MethodNote>;
     fn model(&self) -> Option<&Arc<Fitted>>;
     fn experiment(&self) -> Option<&Arc<Experiment>>;
+    fn design(&self) -> Option<&Arc<Design>>;
     fn offers(&self, result_id: &str) -> Vec<Offer>;
     fn new_table(&self) -> Option<&Arc<Dataset>>;
 }
@@ -72,6 +73,10 @@ impl<T: Report> AnyReport for T {
         Report::experiment(self)
     }
 
+    fn design(&self) -> Option<&Arc<Design>> {
+        Report::design(self)
+    }
+
     fn offers(&self, result_id: &str) -> Vec<Offer> {
         Report::offers(self, result_id)
     }
@@ -90,8 +95,9 @@ pub struct Outcome {
     rows: Option<Rows>,
     warnings: Vec<Warning>,
     interpretation: Interpretation,
-    exposure: Exposure,
-    is_simulated: bool,
+    pub(crate) exposure: Exposure,
+    pub(crate) is_simulated: bool,
+    pub(crate) reads_rows: bool,
     report: Box<dyn AnyReport>,
 }
 
@@ -121,6 +127,7 @@ impl Outcome {
             interpretation: Interpretation { summary, facts, warnings, next_steps },
             exposure: call.exposure,
             is_simulated,
+            reads_rows: call.reads_rows,
             report,
         })
     }
@@ -135,6 +142,10 @@ impl Outcome {
 
     pub(crate) fn experiment(&self) -> Option<&Arc<Experiment>> {
         self.report.experiment()
+    }
+
+    pub(crate) fn design(&self) -> Option<&Arc<Design>> {
+        self.report.design()
     }
 
     pub(crate) fn new_table(&self) -> Option<&Arc<Dataset>> {
@@ -179,6 +190,7 @@ impl Outcome {
             methods: Vec::new(),
             holds_model: self.model().is_some(),
             holds_experiment: self.experiment().is_some(),
+            holds_design: self.design().is_some(),
             offers: Vec::new(),
             new_table: None,
             exposure: self.exposure,

@@ -22,6 +22,7 @@ pub enum Group {
     Model,
     ReadModel,
     Plan,
+    Optimise,
 }
 
 impl Group {
@@ -33,6 +34,7 @@ impl Group {
             Self::Model => "Fit a model",
             Self::ReadModel => "Read a fitted model",
             Self::Plan => "Plan an experiment",
+            Self::Optimise => "Optimise a process",
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Serialize, de::DeserializeOwned};
 use serde_json::Value;
-use yates_design::Experiment;
+use yates_design::{Experiment, doe::Design};
 use yates_protocol::{Block, Dropped, Exposure, MethodNote, Offer, Rows, ToolCall, Warning};
 use yates_stats::{Progress, formula::Formula};
 use yates_table::{Column, Factor, Subset};
@@ -55,6 +55,11 @@ pub trait Report: Serialize + Send + Sync + 'static {
         None
     }
 
+    /// The runs, with any results, that later tools can read through this result's handle.
+    fn design(&self) -> Option<&Arc<Design>> {
+        None
+    }
+
     /// The calls that are likely to follow, given this result's handle.
     fn offers(&self, _result_id: &str) -> Vec<Offer> {
         Vec::new()
@@ -91,6 +96,8 @@ pub struct Call<'a> {
     pub exposure: Exposure,
     /// Whether it read a model that was fitted to simulated data.
     pub reads_simulated: bool,
+    /// Whether its design's runs or results came from a file. Words and aggregate tables must not then quote one.
+    pub reads_rows: bool,
 }
 
 impl<'a> Call<'a> {
@@ -107,6 +114,16 @@ impl<'a> Call<'a> {
             self.exposure = Exposure::RowLevel;
         }
         Ok(fitted)
+    }
+
+    /// What is read from an earlier result is as private, and as simulated, as that was.
+    pub fn inherit(&mut self, id: &str) {
+        let Some(earlier) = self.workspace.result(id) else { return };
+        self.reads_simulated |= earlier.is_simulated;
+        self.reads_rows |= earlier.reads_rows;
+        if earlier.exposure == Exposure::RowLevel {
+            self.exposure = Exposure::RowLevel;
+        }
     }
 
     /// Does part of the work on another table, as part of this call.

@@ -3,7 +3,7 @@
 use std::{ops::Range, sync::Arc};
 
 use serde_json::{Map, Value, json};
-use yates_design::Experiment;
+use yates_design::{Experiment, doe::Design};
 use yates_protocol::{
     Category, ImportOptions, Outgoing, Policy, TableSummary, TableView, ToolCall, ToolError, ToolSpec,
     for_model,
@@ -162,7 +162,10 @@ impl Workspace {
             normalise(&given, &spec.parameters, &data.table).map_err(|error| error.of(&given))?,
         );
         let mut own_arguments = resolved.arguments.clone();
-        own_arguments.as_object_mut().map(|arguments| arguments.shift_remove("data_id"));
+        own_arguments
+            .as_object_mut()
+            .filter(|_| entry.needs_table)
+            .map(|arguments| arguments.shift_remove("data_id"));
 
         let id = result_id
             .map_or_else(|| next_id('r', self.results.iter().map(|result| result.result_id())), String::from);
@@ -177,6 +180,7 @@ impl Workspace {
             warnings: Vec::new(),
             exposure: data.exposure,
             reads_simulated: false,
+            reads_rows: false,
         };
         let outcome =
             run(own_arguments, &mut context).and_then(|report| Outcome::new(id, spec, context, report));
@@ -226,7 +230,7 @@ impl Workspace {
         self.tables.iter().filter(|data| data.plan.is_some())
     }
 
-    fn result(&self, id: &str) -> Option<&Arc<Outcome>> {
+    pub(crate) fn result(&self, id: &str) -> Option<&Arc<Outcome>> {
         self.results.iter().find(|result| result.result_id().eq_ignore_ascii_case(id.trim()))
     }
 
@@ -236,6 +240,15 @@ impl Workspace {
 
     pub(crate) fn experiment(&self, id: &str) -> Result<&Arc<Experiment>, ToolError> {
         self.held(id, &EXPERIMENT)
+    }
+
+    pub(crate) fn design(&self, id: &str) -> Result<&Arc<Design>, ToolError> {
+        self.held(id, &DESIGN)
+    }
+
+    /// Each design with its handle, oldest first.
+    pub(crate) fn designs(&self) -> impl Iterator<Item = (&str, &Arc<Design>)> {
+        self.results.iter().filter_map(|result| Some((result.result_id(), result.design()?)))
     }
 
     fn held<T>(&self, id: &str, wanted: &Held<T>) -> Result<&Arc<T>, ToolError> {
@@ -273,6 +286,8 @@ struct Held<T> {
 }
 
 const MODEL: Held<Fitted> = Held { noun: "model", first_step: "Fit a model", within: Outcome::model };
+const DESIGN: Held<Design> =
+    Held { noun: "design", first_step: "Run recommend or create_design", within: Outcome::design };
 const EXPERIMENT: Held<Experiment> =
     Held { noun: "experiment", first_step: "Run define_experiment", within: Outcome::experiment };
 

@@ -18,7 +18,7 @@ pub(super) fn blocks(
     let mut labels: Vec<usize> = (0..treatments).collect();
     labels.shuffle(random);
     // Each pass through the treatments starts one further on, which links the blocks of different passes.
-    let pass = (1..=count).find(|blocks| blocks * size % treatments == 0).unwrap_or(count);
+    let pass = (1..=count).find(|blocks| (blocks * size).is_multiple_of(treatments)).unwrap_or(count);
     let block = |index: usize| {
         (0..size).map(|place| labels[(index * size + place + index / pass.max(1)) % treatments]).collect()
     };

@@ -17,6 +17,8 @@ const FUTILE: f64 = 0.5;
 const HUGE_EFFECT: f64 = 2.0;
 const MOST_MULTIPLE: usize = 10_000;
 
+type PowerOfN<'a> = Box<dyn Fn(f64) -> f64 + 'a>;
+
 pub(super) fn findings(review: &Review) -> Vec<Finding> {
     let main = MainComparison::of(review);
     let about_main =
@@ -70,10 +72,10 @@ impl MainComparison {
     }
 
     /// The power for `n` replicates, and whether it is only an upper bound. `None` if too little is stated.
-    fn power_of(&self, response: &Response) -> Option<(Box<dyn Fn(f64) -> f64 + '_>, bool)> {
+    fn power_of(&self, response: &Response) -> Option<(PowerOfN<'_>, bool)> {
         let difference = response.difference?;
         let is_lone_row = self.rows_in_unit == 1.0;
-        let two_groups = |comparison: Comparison, effect: f64| -> Box<dyn Fn(f64) -> f64> {
+        let two_groups = |comparison: Comparison, effect: f64| -> PowerOfN {
             let plan = Plan { comparison, alpha: ALPHA, alternative: Alternative::TwoSided, ratio: 1.0 };
             let multiple = self.each / self.replication.n as f64;
             Box::new(move |n| plan.power(n * multiple, effect))

@@ -5,20 +5,7 @@ use serde::{Deserialize, Serialize};
 use yates_stats::study::Hint;
 use yates_table::words;
 
-macro_rules! choices {
-    ($($name:ident { $($variant:ident $key:literal => $words:literal),* $(,)? })*) => {$(
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-        #[schemars(extend("x-words" = { $($key: $words),* }))]
-        pub enum $name { $(#[serde(rename = $key)] $variant),* }
-
-        impl $name {
-            /// As a form shows it.
-            pub fn words(self) -> &'static str {
-                match self { $(Self::$variant => $words),* }
-            }
-        }
-    )*};
-}
+use crate::choices::choices;
 
 choices! {
     ResponseKind {

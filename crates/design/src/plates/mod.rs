@@ -69,6 +69,7 @@ pub struct Well {
 #[derive(Clone, Debug)]
 pub struct PlateMap {
     pub allocation: Allocation,
+    pub format: Format,
     pub plates: usize,
     /// Those in use, in reading order.
     pub wells: Vec<Well>,
@@ -118,6 +119,7 @@ impl PlateMap {
             items::at(&items::at(&shared.plates, strips.of_samples.codes()), samples.of_rows.codes());
         let mut map = Self {
             terms: Terms::default(),
+            format: request.format,
             allocation,
             plates: shared.plates.groups(),
             wells,

@@ -5,6 +5,7 @@ mod anova_effect;
 mod check_assumptions;
 mod compare_groups;
 mod compare_models;
+mod create_design;
 mod critique_experiment_design;
 mod define_experiment;
 mod describe_dataset;
@@ -56,5 +57,6 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<plate_map::PlateMap>(),
         Entry::on_demand::<power_analysis::PowerAnalysis>(),
         Entry::on_demand::<join_plan::JoinPlan>(),
+        Entry::on_demand::<create_design::CreateDesign>(),
     ]
 });

@@ -7,7 +7,7 @@ mod returned;
 
 use std::sync::Arc;
 
-pub use plan::{Key, Plan};
+pub use plan::{Key, Plan, StoredRuns};
 pub use returned::{Readings, Returned};
 use serde::Serialize;
 use yates_design::{Experiment, Structure, Terms};
@@ -46,19 +46,12 @@ impl Sheet {
         blind: bool,
     ) -> Result<Self> {
         let key = if blind { Some(blinding::hide(&Structure::of(experiment)?, &mut columns)?) } else { None };
-        Ok(Self::with_key(call, name, experiment, terms, columns, key))
+        Ok(Self::with_plan(call, name, Plan::new(experiment.clone(), terms, key), columns))
     }
 
     /// For columns whose treatments are hidden already, if there is a key.
-    pub fn with_key(
-        call: &Call,
-        name: &str,
-        experiment: &Experiment,
-        terms: Terms,
-        mut columns: Vec<Column>,
-        key: Option<Key>,
-    ) -> Self {
-        let rows = columns[0].len();
+    pub fn with_plan(call: &Call, name: &str, plan: Plan, mut columns: Vec<Column>) -> Self {
+        let (experiment, rows) = (&plan.experiment, columns[0].len());
         let mut add = |name: &str, value: f64| {
             if columns.iter().all(|column| column.name() != name) {
                 columns.push(Column::from_numbers(name, vec![value; rows]));
@@ -72,9 +65,11 @@ impl Sheet {
                 .iter()
                 .for_each(|name| add(name, response.out_of.map_or(f64::NAN, f64::from)));
         }
-        let plan = Plan::new(experiment.clone(), terms, key.clone()).pack();
-        let data = Dataset::planned(call.new_data_id.clone(), name, Table::new(columns), plan);
-        let sheet = File { name: format!("{name}.csv"), csv: data.csv() };
+        Self::of(Dataset::planned(call.new_data_id.clone(), name, Table::new(columns), plan.pack()), plan.key)
+    }
+
+    pub fn of(data: Dataset, key: Option<Key>) -> Self {
+        let sheet = File { name: format!("{}.csv", data.name), csv: data.csv() };
         Self { data_id: data.id.clone(), sheet, data: data.into(), key }
     }
 

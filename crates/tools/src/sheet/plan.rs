@@ -3,7 +3,7 @@
 use base64::{Engine, engine::general_purpose::STANDARD_NO_PAD};
 use miniz_oxide::{deflate::compress_to_vec_zlib, inflate::decompress_to_vec_zlib_with_limit};
 use serde::{Deserialize, Serialize};
-use yates_design::{Experiment, Terms};
+use yates_design::{Experiment, Terms, doe::Outline};
 use yates_protocol::Category;
 
 use crate::error::{Error, Result};
@@ -16,8 +16,18 @@ pub struct Plan {
     format: u32,
     pub experiment: Experiment,
     pub terms: Terms,
+    /// The rows and columns of a plate map's plates.
+    pub plate: Option<(usize, usize)>,
+    /// A run sheet has this in place of an experiment.
+    pub runs: Option<StoredRuns>,
     /// What the codes of a blinded sheet stand for.
     pub key: Option<Key>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct StoredRuns {
+    pub outline: Outline,
+    pub responses: Vec<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -29,7 +39,15 @@ pub struct Key {
 
 impl Plan {
     pub fn new(experiment: Experiment, terms: Terms, key: Option<Key>) -> Self {
-        Self { format: FORMAT, experiment, terms, key }
+        Self { format: FORMAT, experiment, terms, key, plate: None, runs: None }
+    }
+
+    pub fn of_runs(runs: StoredRuns) -> Self {
+        Self { runs: Some(runs), ..Self::new(Experiment::default(), Terms::default(), None) }
+    }
+
+    pub fn on_plates(self, rows: usize, columns: usize) -> Self {
+        Self { plate: Some((rows, columns)), ..self }
     }
 
     /// Letters and digits that no spreadsheet alters, and that give no treatment away at a glance.
@@ -59,6 +77,9 @@ impl Plan {
             )
         };
         let plan: Self = serde_json::from_value(fields).map_err(|_| damaged())?;
+        if plan.runs.as_ref().map_or(plan.terms.factors.is_empty(), |runs| !runs.outline.is_sound()) {
+            return Err(damaged());
+        }
         Ok(Self { experiment: plan.experiment.checked().map_err(|_| damaged())?, ..plan })
     }
 }

@@ -47,6 +47,12 @@ impl Returned {
         let own = call.data;
         let sheet = sheet.map_or(Ok(own), |id| call.workspace.sheet(id))?;
         let plan = Plan::unpack(sheet.plan.as_deref().ok_or_else(|| no_plan(call, sheet))?)?;
+        if plan.runs.is_some() {
+            return Err(Error::invalid(
+                format!("Table {} is a run sheet.", sheet.id),
+                "Give it to analyze_design or propose_and_decide.",
+            ));
+        }
         let mut work = Work {
             columns: sheet.table.columns().iter().map(|it| sealed(it.clone(), it.len())).collect(),
             code: Vec::new(),
@@ -189,7 +195,7 @@ impl Work {
                 fix,
             ));
         };
-        require_same_format(plan, own_well)?;
+        require_same_format(plan, call.data)?;
         let numbers = match own.column("plate") {
             Ok(column) => column.numbers()?.to_vec(),
             Err(_) => vec![1.0; own.n_rows()],
@@ -341,6 +347,22 @@ fn response_column<'c>(
     Ok((source, response.or(source.map(String::from)).unwrap_or_default()))
 }
 
-fn require_same_format(_plan: &Plan, _wells: &Column) -> Result<()> {
-    Ok(())
+/// Every well of a smaller plate has a namesake on a larger one, so the two would match without a murmur.
+fn require_same_format(plan: &Plan, readings: &Dataset) -> Result<()> {
+    let Some((rows, columns)) = plan.plate else { return Ok(()) };
+    match readings
+        .layout
+        .iter()
+        .flat_map(|layout| &layout.grids)
+        .find(|grid| grid.rows > rows || grid.columns > columns)
+    {
+        None => Ok(()),
+        Some(grid) => Err(Error::invalid(
+            format!(
+                "The plan is for plates of {rows} rows and {columns} columns, and grid {} has {} and {}.",
+                grid.number, grid.rows, grid.columns
+            ),
+            "Check that this file and this plate map belong together.",
+        )),
+    }
 }

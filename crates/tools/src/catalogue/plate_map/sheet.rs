@@ -10,6 +10,7 @@ use yates_table::{Column, MISSING, Role, Values, row_name};
 
 use crate::{
     error::Result,
+    sheet::Plan,
     sheet::{Sheet, blinding},
     tool::Call,
 };
@@ -51,7 +52,9 @@ pub fn of(
             |well: &&Well| if let Content::Control(index) = well.content { controls[index] } else { "" };
         columns.push(Column::from_labels(CONTROL, wells.iter().map(name)).with_role(Role::Factor));
     }
-    Ok((Sheet::with_key(call, "plate_map", experiment, map.terms.clone(), columns, key), codes))
+    let plan =
+        Plan::new(experiment.clone(), map.terms.clone(), key).on_plates(map.format.rows, map.format.columns);
+    Ok((Sheet::with_plan(call, "plate_map", plan, columns), codes))
 }
 
 /// A control has one row of the sheet, which is none of the allocation's.

@@ -76,6 +76,7 @@ impl<'w, 'c> Work<'w, 'c> {
             copies: source.copies,
             plan: source.plan.clone(),
             is_simulated: source.is_simulated,
+            holds_rows: source.holds_rows,
         };
         Self {
             call,

@@ -1,0 +1,11 @@
+//! What the tools for screening and optimising share: how they are given a design and its results.
+
+mod factors;
+mod results;
+mod sheet;
+mod source;
+
+pub use factors::{Region, listed};
+pub use results::Results;
+pub use sheet::{require_response_name, run_sheet, runs_json, runs_view};
+pub use source::{Found, Source};
