@@ -1,6 +1,7 @@
 import { readFileSync } from "node:fs";
 import { expect } from "@playwright/test";
 import { type App, test } from "./support/fixtures.ts";
+import { check } from "./support/screens.ts";
 
 const step = (app: App, title: string) =>
   app.dialog.getByRole("list", { name: "Steps" }).getByRole("button", { name: title }).click();
@@ -71,5 +72,8 @@ test("simulated responses are marked on their table, in the sidebar and in the r
   for (const place of [app.card("r2"), app.card("d1"), page.locator('aside [href="#d1"]')]) {
     await expect(place.locator(".badge")).toHaveText("Simulated");
   }
+  await app.button("Analyse as planned").click();
+  await expect(app.card("r3").locator(".badge")).toHaveText("Simulated");
+  await check(page, "simulated");
   expect(readFileSync(await app.exportProject("Report"), "utf8")).toContain("Its responses are simulated.");
 });

@@ -66,7 +66,10 @@ for (const [colorScheme, width] of [
       await check(page, "plan");
       await inCard(app, "r1", "Critique the design").click();
       await expect(app.card("r2").locator('[data-severity="serious"]').first()).toBeVisible();
-      await app.card("r2").getByRole("heading", { name: "Findings" }).evaluate((it) => it.scrollIntoView());
+      await app
+        .card("r2")
+        .getByRole("heading", { name: "Findings" })
+        .evaluate((it) => it.scrollIntoView());
       await check(page, "findings");
 
       await inCard(app, "r2", "Change the experiment").click();

@@ -18,7 +18,10 @@ async function simulate(app: App, trials: number) {
   await app.run();
 }
 
-test("a long simulation shows progress on several workers, and Cancel ends them all", async ({ app, page }) => {
+test("a long simulation shows progress on several workers, and Cancel ends them all", async ({
+  app,
+  page,
+}) => {
   test.slow();
   await app.button("Open the example plan").click();
   await useCores(app, 3);

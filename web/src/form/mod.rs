@@ -2,9 +2,12 @@
 //! them so far: numbers and short lists are still text, and blanks are still there.
 
 mod line;
+mod words;
 
 pub use line::{items_of_line, line_of};
 use serde_json::{Map, Value};
+use words::in_words;
+pub use words::{naming_labels, naming_titles, plain};
 use yates_protocol::{Control, ToolSpec, format::capitalised};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -92,30 +95,6 @@ fn properties(schema: &Value) -> Vec<Field> {
     schema["properties"].as_object().into_iter().flatten().map(field).collect()
 }
 
-/// `fixed_effects` as `Fixed effects`.
-fn in_words(name: &str) -> String {
-    let word = |word: &str| match word {
-        "reml" | "ml" | "df" | "fdr" | "sd" | "iid" | "anova" | "icc" | "cv" => word.to_uppercase(),
-        _ => word.into(),
-    };
-    capitalised(&name.split('_').map(word).collect::<Vec<_>>().join(" "))
-}
-
-/// A description with its names from the schema, such as `paired_by`, written as the form shows them.
-/// Anything in brackets may be code to type, and stays as it is.
-pub fn plain(description: &str, kind: &Kind) -> String {
-    let choices = if let Kind::Choice(choices) = kind { choices.as_slice() } else { &[] };
-    let word = |word: &str| {
-        let name = word.trim_end_matches([' ', ',', '.']);
-        match choices.iter().find(|(value, _)| value == name && name.contains('_')) {
-            Some((_, words)) => word.replace(name, words),
-            None if word.contains('(') => word.into(),
-            None => word.replace('_', " "),
-        }
-    };
-    description.split_inclusive(' ').map(word).collect()
-}
-
 /// A value of a draft as a text box or a picker shows it.
 pub fn text(value: &Value) -> String {
     match value {
@@ -145,20 +124,6 @@ pub fn takes(spec: &ToolSpec, control: Control) -> bool {
 pub fn steps(fields: &[Field]) -> Vec<&[Field]> {
     let is_guided = fields.first().is_some_and(|first| first.step.is_some());
     fields.chunk_by(|_, next| next.step.is_none()).filter(|_| is_guided).collect()
-}
-
-/// Advice that names tools, with their titles in place of their names. A name that is also an English
-/// word counts only after "use".
-pub fn naming_titles(advice: &str, specs: &[ToolSpec]) -> String {
-    let mut follows_use = false;
-    let word = |word: &str| {
-        let name = word.trim_end_matches([' ', ',', '.', ':', ';']);
-        let is_name =
-            std::mem::replace(&mut follows_use, name.eq_ignore_ascii_case("use")) || name.contains('_');
-        let spec = specs.iter().find(|spec| is_name && spec.name == name);
-        spec.map_or_else(|| word.into(), |spec| word.replace(name, &format!("“{}”", spec.title)))
-    };
-    advice.split_inclusive(' ').map(word).collect()
 }
 
 /// Whether nothing has been typed or picked in a part of a draft.

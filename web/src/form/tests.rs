@@ -89,3 +89,9 @@ fn a_switched_group_is_sent_once_it_is_on_even_if_blank() {
         assert_eq!(kind.arguments(&kind.draft(&given.clone().unwrap_or_default())), given);
     }
 }
+
+#[test]
+fn advice_names_arguments_by_their_labels() {
+    let fields = properties(&json!({"properties": {"unit_sds": {"x-label": "SD between units"}}}));
+    assert_eq!(naming_labels("Give 'unit_sds' for 'dose'.", &fields), "Give “SD between units” for 'dose'.");
+}

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use leptos::prelude::*;
+use yates_protocol::Block;
 use yates_protocol::project::Record;
-use yates_protocol::{Block, Warning};
 
 use super::cards::{delete_button, edit_button, suggestion};
 use super::figure::{diagram, figure, plate};
@@ -29,8 +29,27 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
         }
     }
     let specs = session.specs.get_untracked();
-    let steps: Vec<String> =
-        view.interpretation.next_steps.iter().map(|step| form::naming_titles(step, &specs)).collect();
+    // Where a table is read, a quoted name may be a column's.
+    let fields = session
+        .spec(&view.tool)
+        .filter(|_| view.source_data_id.is_none())
+        .map(|spec| form::fields(&spec))
+        .unwrap_or_default();
+    let worded = |text: &String| form::naming_labels(text, &fields);
+    let facts: Vec<String> = view.interpretation.facts.iter().map(worded).collect();
+    let cautions = view.warnings.iter().map(|shown| {
+        let call = shown
+            .suggested_call
+            .clone()
+            .map(|call| session.naming_table(call, view.source_data_id.as_deref()));
+        warning(&worded(&shown.message), call.map(|call| suggestion(session, call)).into_any())
+    });
+    let steps: Vec<String> = view
+        .interpretation
+        .next_steps
+        .iter()
+        .map(|step| form::naming_titles(&worded(step), &specs))
+        .collect();
     let next_steps =
         bullets("facts", &steps).map(|steps| view! { <div class="next"><h3>"Next"</h3> {steps}</div> });
     let source = session.project.with_untracked(|project| {
@@ -66,9 +85,9 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
                 </button>
             </h2>
             <p class="summary" class:muted=move || !open.get()>{prose(&view.interpretation.summary)}</p>
-            {view.warnings.iter().map(|shown| caution(session, shown, view.source_data_id.as_deref())).collect_view()}
+            {cautions.collect_view()}
             <div class="body" hidden=move || !open.get()>
-                {bullets("facts", &view.interpretation.facts)}
+                {bullets("facts", &facts)}
                 {view.new_table.as_ref().and_then(|table| sheet_to_take(session, table))}
                 {figures}
                 {tables}
@@ -87,9 +106,4 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
         {view.new_table.as_ref().map(|table| table_card(session, table))}
     }
     .into_any()
-}
-
-fn caution(session: Session, shown: &Warning, data_id: Option<&str>) -> AnyView {
-    let call = shown.suggested_call.clone().map(|call| session.naming_table(call, data_id));
-    warning(&shown.message, call.map(|call| suggestion(session, call)).into_any())
 }

@@ -155,19 +155,21 @@ pub fn skeleton_in_r(experiment: &Experiment) -> Option<String> {
     ))
 }
 
-/// The next steps of planning, other than the tool that was just run.
+/// The next steps of planning, from the one after the tool that was just run.
 pub fn offers(experiment: &Experiment, result_id: &str, after: &str) -> Vec<Offer> {
     let Ok(structure) = Structure::of(experiment) else { return Vec::new() };
     let is_complete = structure.gaps().is_empty();
     let is_timed = experiment.treatments.iter().any(|it| it.is(TreatmentKind::Repeated));
     let has_wells =
         structure.nodes.iter().any(|node| node.kind.is_technical() && node.kind != UnitKind::Sample);
-    let steps = [
+    let mut steps = [
         ("critique_experiment_design", "Critique the design", true, true),
         ("simulate_power", "Simulate its power", is_complete, false),
         ("sample_data_table", "Make the sample table", is_complete, false),
         ("plate_map", "Make a plate map", is_complete && (has_wells || !is_timed), false),
     ];
+    let done = steps.iter().position(|&(tool, ..)| tool == after);
+    steps.rotate_left(done.unwrap_or(0));
     let offer = |(tool, label, _, ready): (&str, &str, bool, bool)| Offer {
         label: label.into(),
         call: ToolCall::new(tool, json!({"experiment": result_id})),
