@@ -1,6 +1,7 @@
 //! The axes, their labels and the legend, with margins sized to fit them.
 
 use yates_protocol::Figure;
+use yates_protocol::figure::Scale;
 
 use crate::canvas::{Canvas, INK, Point};
 use crate::legend::Legend;
@@ -26,6 +27,7 @@ pub struct Frame<'a> {
     labels: [Labels; 2],
     titles: [Vec<String>; 2],
     legend: Legend,
+    has_axes: bool,
 }
 
 /// An axis's ticks, with each label broken into lines.
@@ -92,6 +94,12 @@ impl<'a> Frame<'a> {
     pub fn new(figure: &'a Figure, room: f64) -> Self {
         let rulers = Ruler::pair(figure);
         let [x, y] = &rulers;
+        if let (Scale::Hidden, Ruler::Linear { low, high }, Ruler::Linear { low: bottom, high: top }) =
+            (&figure.x.scale, x, y)
+        {
+            let shape = ((top - bottom) / (high - low)).clamp(0.2, 2.0);
+            return Self::without_axes(figure, rulers, room, shape);
+        }
         let series = figure.series.len() as f64;
 
         let y_room = if y.categories().is_some() { (0.36 * room).max(80.0) } else { f64::INFINITY };
@@ -143,6 +151,25 @@ impl<'a> Frame<'a> {
             titles: [x_title, y_title],
             legend,
             rulers,
+            has_axes: true,
+        }
+    }
+
+    /// `shape` is the height over the width.
+    fn without_axes(figure: &Figure, rulers: [Ruler<'a>; 2], room: f64, shape: f64) -> Self {
+        let width = room.clamp(NARROWEST_PLOT, 480.0);
+        let legend = Legend::new(figure, width);
+        let (top, size) = (EDGE + legend.height, [width - 2.0 * EDGE, (width - 2.0 * EDGE) * shape]);
+        Self {
+            corner: [EDGE, top],
+            size,
+            width,
+            height: top + size[1] + EDGE,
+            labels: [0, 1].map(|_| Labels::new(&[], 0.0, 0.0)),
+            titles: Default::default(),
+            legend,
+            rulers,
+            has_axes: false,
         }
     }
 
@@ -160,6 +187,9 @@ impl<'a> Frame<'a> {
         let [left, top] = self.corner;
         let bottom = top + self.size[1];
         self.legend.draw(canvas, [left, EDGE / 2.0]);
+        if !self.has_axes {
+            return;
+        }
         self.draw_axis(canvas, 0, |along, out| [along, bottom + out]);
         self.draw_axis(canvas, 1, |along, out| [left - out, along]);
         let [x_depth, y_depth] = [0, 1].map(|axis| text::height(self.titles[axis].len()) / 2.0 + 2.0 * GAP);

@@ -6,7 +6,7 @@ use yates_protocol::figure::{BoxPlot, Interval, Mark, PointStyle, Scale};
 use crate::canvas::{Canvas, INK, Point};
 use crate::frame::Frame;
 use crate::ruler::{bar_width, lies_flat};
-use crate::{palette, spread};
+use crate::{map, palette, spread};
 
 /// The share of a category's room that its marks may fill.
 const FILLED: f64 = 0.8;
@@ -31,6 +31,8 @@ pub fn draw(figure: &Figure, frame: &Frame<'_>, canvas: &mut Canvas) {
             }
             Mark::Boxes(boxes) => boxes.iter().for_each(|it| pen.box_plot(canvas, it)),
             Mark::Bins { size, bins } => pen.bins(canvas, *size, bins),
+            Mark::Contours { region, levels } => map::contours(canvas, frame, region, levels),
+            Mark::Labels { labels, beside } => map::labels(canvas, frame, labels, *beside),
             Mark::VerticalRule(x) => pen.rule(canvas, 0, *x),
             Mark::HorizontalRule(y) => pen.rule(canvas, 1, *y),
         }

@@ -5,7 +5,7 @@ use yates_protocol::{
     project::{Item, Project},
 };
 
-use crate::{canvas::escape, diagram, plate, svg};
+use crate::{canvas::escape, diagram, plate, profiler, svg};
 
 const FIGURE_WIDTH: f64 = 640.0;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
@@ -105,6 +105,9 @@ fn result(view: &View) -> String {
                     "<div class=\"plate\">{}</div>",
                     captioned(&plate::svg(shown), &shown.title, &shown.caption)
                 )
+            }
+            Block::Profiler(shown) => {
+                captioned(&profiler::svg(shown, &shown.start, FIGURE_WIDTH), &shown.title, &shown.caption)
             }
             Block::Table(shown) => table(shown),
             Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),

@@ -37,6 +37,7 @@ impl<'a> Ruler<'a> {
                 Mark::Points { points, .. }
                 | Mark::Line(points)
                 | Mark::Guide(points)
+                | Mark::Contours { region: points, .. }
                 | Mark::Steps(points) => {
                     (0..2).for_each(|axis| values[axis].extend(points.iter().map(|point| point[axis])));
                     if matches!(layer.mark, Mark::Steps(_)) {
@@ -70,6 +71,9 @@ impl<'a> Ruler<'a> {
                         );
                     }
                 }
+                Mark::Labels { labels, .. } => {
+                    (0..2).for_each(|axis| values[axis].extend(labels.iter().map(|(place, _)| place[axis])));
+                }
                 Mark::VerticalRule(x) => values[0].push(*x),
                 Mark::HorizontalRule(y) => values[1].push(*y),
             }
@@ -80,9 +84,13 @@ impl<'a> Ruler<'a> {
         ]
     }
 
+    pub fn spanning(values: &[f64]) -> Self {
+        Self::new(&Scale::Linear, values, false)
+    }
+
     fn new(scale: &'a Scale, values: &[f64], has_base: bool) -> Self {
         match scale {
-            Scale::Linear => {
+            Scale::Linear | Scale::Hidden => {
                 let (low, high) = padded_range(values.iter().copied().chain(has_base.then_some(0.0)));
                 let stands_on_zero = has_base && values.iter().all(|&value| value >= 0.0);
                 Self::Linear { low: if stands_on_zero { 0.0 } else { low }, high }

@@ -32,6 +32,8 @@ pub enum Scale {
     /// Values of exactly zero stand apart, before a break in the axis.
     Log,
     Categories(Vec<String>),
+    /// For both axes or neither. They are not drawn, and a unit is as long on one as on the other.
+    Hidden,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -67,6 +69,16 @@ pub enum Mark {
         size: [f64; 2],
         bins: Vec<[f64; 3]>,
     },
+    /// A surface over the polygon `region`, by rising levels. Nothing is drawn outside it.
+    Contours {
+        region: Vec<[f64; 2]>,
+        levels: Vec<Contour>,
+    },
+    /// Words on their places, or `beside` them.
+    Labels {
+        labels: Vec<([f64; 2], String)>,
+        beside: bool,
+    },
     /// A dashed reference line at this x.
     VerticalRule(f64),
     /// A dashed reference line at this y.
@@ -99,6 +111,13 @@ pub struct BoxPlot {
     pub at: f64,
     /// The lower whisker's end, the three quartiles and the upper whisker's end.
     pub levels: [f64; 5],
+}
+
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Contour {
+    pub level: f64,
+    /// Around where the surface is at least this high. A ring inside another is a hole.
+    pub rings: Vec<Vec<[f64; 2]>>,
 }
 
 impl Axis {

@@ -8,6 +8,7 @@ pub mod format;
 pub mod import;
 pub mod plate;
 mod privacy;
+pub mod profiler;
 pub mod project;
 mod spec;
 pub mod spreadsheet;
@@ -21,6 +22,7 @@ pub use figure::Figure;
 pub use import::ImportOptions;
 pub use plate::Plate;
 pub use privacy::{Outgoing, Policy, for_model};
+pub use profiler::Profiler;
 pub use spec::{Control, ToolCall, ToolSpec};
 pub use summary::{ColumnSummary, LineageStep, TableSummary};
 pub use view::{

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagram, Figure, Plate, TableSummary, ToolCall, format};
+use crate::{Diagram, Figure, Plate, Profiler, TableSummary, ToolCall, format};
 
 /// Whether something can be sent to a model under the default policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -125,6 +125,7 @@ pub enum Block {
     Figure(Figure),
     Diagram(Diagram),
     Plate(Plate),
+    Profiler(Profiler),
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

@@ -164,6 +164,7 @@ impl Outcome {
         for block in view.blocks.iter_mut().filter(|_| self.is_simulated) {
             match block {
                 Block::Figure(figure) => figure.y.label += " (simulated)",
+                Block::Profiler(profiler) => profiler.title += " (simulated data)",
                 Block::Table(table) => table.title += " (simulated data)",
                 _ => {}
             }

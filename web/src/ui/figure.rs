@@ -9,7 +9,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement, Url};
 use yates_plot::export;
-use yates_protocol::{Block, Category, Diagram, Figure, Plate, ToolError};
+use yates_protocol::{Block, Category, Diagram, Figure, Plate, Profiler, ToolError};
 
 use super::download::{self, blob_of};
 use super::session::Session;
@@ -92,6 +92,18 @@ pub fn diagram(diagram: Diagram) -> AnyView {
     view! {
         <figure>
             <div inner_html=move || yates_plot::diagram::svg(&diagram, width.get())></div>
+            <figcaption><strong>{title}</strong> {caption}</figcaption>
+        </figure>
+    }
+    .into_any()
+}
+
+pub fn profiler(profiler: Profiler) -> AnyView {
+    let width = expect_context::<FigureWidth>().0;
+    let (title, caption) = (format!("{}. ", profiler.title), profiler.caption.clone());
+    view! {
+        <figure>
+            <div inner_html=move || yates_plot::profiler::svg(&profiler, &profiler.start, width.get())></div>
             <figcaption><strong>{title}</strong> {caption}</figcaption>
         </figure>
     }

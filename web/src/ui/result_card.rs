@@ -7,7 +7,7 @@ use yates_protocol::Block;
 use yates_protocol::project::Record;
 
 use super::cards::{delete_button, edit_button, suggestion};
-use super::figure::{diagram, figure, plate};
+use super::figure::{diagram, figure, plate, profiler};
 use super::offers;
 use super::result_table::result_table;
 use super::session::Session;
@@ -25,6 +25,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
             Block::Figure(shown) => figures.push(figure(session, &view.result_id, place, shown.clone())),
             Block::Diagram(shown) => figures.push(diagram(shown.clone())),
             Block::Plate(shown) => figures.push(plate(session, &view.result_id, shown.clone())),
+            Block::Profiler(shown) => figures.push(profiler(shown.clone())),
             Block::Table(shown) => tables.push(result_table(session, &view.result_id, shown.clone())),
         }
     }
