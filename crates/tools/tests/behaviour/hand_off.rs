@@ -253,3 +253,42 @@ fn a_description_that_contradicts_itself_is_refused_by_name() {
         assert!(refusal["error"].as_str().is_some_and(|text| text.contains(cause)), "{cause}: {refusal}");
     }
 }
+
+#[test]
+fn plates_come_back_a_file_at_a_time_and_a_larger_plate_is_refused() {
+    let grid = |rows: usize, columns: usize, plate: usize| -> String {
+        let line = |row: usize| {
+            (0..columns).fold(char::from(b'A' + row as u8).to_string(), |line, column| {
+                format!("{line},{}", noise(plate + row * columns + column))
+            })
+        };
+        let header = (1..=columns).fold(String::new(), |line, column| format!("{line},{column}"));
+        [header].into_iter().chain((0..rows).map(line)).map(|line| line + "\n").collect()
+    };
+    let mut fresh =
+        workspace(&csv(&cells(&plan("plate_map", json!({"treatments": ["DMSO", "A"], "replicates": 60})))));
+    let files = [
+        grid(8, 12, 1),
+        grid(8, 12, 2),
+        format!("{}\n{}", grid(8, 12, 1), grid(8, 12, 2)),
+        format!("{0}\n{0}", grid(16, 24, 1)),
+    ];
+    files.iter().for_each(|file| _ = fresh.load(file.as_bytes(), "reader.csv", None).unwrap());
+    let mut run = |tool: &str, arguments: Value| fresh.execute_tool(tool, arguments);
+    assert_eq!(
+        run("analyze", json!({"data_id": "d2", "plan": "d1"}))["remediation"]["suggested_call"]["tool"],
+        "join_plan"
+    );
+    assert!(
+        run("analyze", json!({"data_id": "d5", "plan": "d1"}))["error"]
+            .as_str()
+            .unwrap()
+            .contains("has 16 and 24")
+    );
+    run("join_plan", json!({"data_id": "d3", "plan": "d1", "first_plate": 2}));
+    run("join_plan", json!({"data_id": "d2", "plan": "d6", "first_plate": 1}));
+    let (in_turn, at_once) =
+        (run("analyze", json!({"data_id": "d7"})), run("analyze", json!({"data_id": "d4", "plan": "d1"})));
+    assert_eq!(at_once["rows"]["used"], 120);
+    assert_eq!(in_turn["anova"], at_once["anova"]);
+}

@@ -117,8 +117,23 @@ fn experiment(random: &mut ChaCha8Rng) -> Value {
     })
 }
 
+fn factors(random: &mut ChaCha8Rng) -> Value {
+    let usual = [json!([0, 1]), json!([0, 1]), json!([0.2, 1]), json!([-5e8, 1e9])];
+    let others = [json!(["a", "b"]), json!(["a", "b", "c"]), json!({"levels": [1, 2, 8]})];
+    let count = random.random_range(1..5);
+    let mut setting =
+        || if random.random_bool(0.85) { &usual[..] } else { &others[..] }.choose(random).unwrap().clone();
+    ["x", "a0", "a1", "b0"].into_iter().take(count).map(|name| (name, setting())).collect()
+}
+
+#[derive(Default)]
+struct Handles {
+    models: Vec<String>,
+    designs: Vec<String>,
+}
+
 /// Mostly what the schema asks for, and now and then any JSON at all.
-fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value {
+fn argument(schema: &Value, handles: &Handles, random: &mut ChaCha8Rng) -> Value {
     if random.random_bool(0.01) {
         return [
             json!(null),
@@ -134,6 +149,8 @@ fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value
         .clone();
     }
     match (schema["type"].as_str().unwrap(), schema["x-control"].as_str()) {
+        _ if schema["x-factors"] == true => factors(random),
+        (_, Some("design")) => json!(handles.designs.choose(random)),
         // A column and a value drawn apart would hardly ever fit each other.
         ("object", _) if schema["required"] == json!(["column", "value"]) && random.random_bool(0.8) => {
             let (column, value) = *[("x", "1"), ("arm", "a0")].choose(random).unwrap();
@@ -147,32 +164,38 @@ fn argument(schema: &Value, models: &[String], random: &mut ChaCha8Rng) -> Value
             for (name, property) in schema["properties"].as_object().unwrap() {
                 if let Some(tests) = property["x-for"]["test"].as_array() {
                     if tests.contains(&fields["test"]) && random.random_bool(0.25) {
-                        fields.insert(name.clone(), argument(property, models, random));
+                        fields.insert(name.clone(), argument(property, handles, random));
                     }
                 } else if let Some(ops) = property["x-for"]["op"].as_array() {
                     if ops.contains(&fields["op"]) && random.random_bool(0.85) {
-                        fields.insert(name.clone(), argument(property, models, random));
+                        fields.insert(name.clone(), argument(property, handles, random));
                     }
+                } else if let Some(kinds) = property["x-for"]["design_type"].as_array() {
+                    if kinds.contains(&fields["design_type"]) && random.random_bool(0.4) {
+                        fields.insert(name.clone(), argument(property, handles, random));
+                    }
+                } else if property["x-for-programs"] == true {
                 } else if is_required(name)
+                    || property["x-factors"] == true && !fields.contains_key("result_id")
                     || random.random_bool(if property["x-advanced"] == true && name != "formula" {
                         0.12
                     } else {
                         0.5
                     })
                 {
-                    fields.insert(name.clone(), argument(property, models, random));
+                    fields.insert(name.clone(), argument(property, handles, random));
                 }
             }
             fields.into()
         }
         ("array", _) => {
-            (0..random.random_range(1..3)).map(|_| argument(&schema["items"], models, random)).collect()
+            (0..random.random_range(1..3)).map(|_| argument(&schema["items"], handles, random)).collect()
         }
         _ if schema["enum"].is_array() => schema["enum"].as_array().unwrap().choose(random).unwrap().clone(),
         (_, Some("number_column")) => json!(NUMBERS.choose(random)),
         (_, Some("column")) => json!([&LABELS[..], &LABELS[..2], &NUMBERS].concat().choose(random)),
         (_, Some("formula")) => formula(random).into(),
-        (_, Some("model")) => json!(models.choose(random)),
+        (_, Some("model")) => json!(handles.models.choose(random)),
         (_, Some("experiment")) => experiment(random),
         (_, Some("table")) => json!("d1"),
         ("string", _) => json!(["a0", "a1", "1", "top", "b0", "x > 1", "y / x"].choose(random)),
@@ -188,10 +211,11 @@ fn every_tool_survives_awkward_tables_and_arguments() {
     for seed in 0..tables {
         let mut random = ChaCha8Rng::seed_from_u64(seed);
         let csv = awkward_table(&mut random);
-        let (mut workspace, mut models) = (workspace(&csv), Vec::new());
+        let (mut workspace, mut handles) = (workspace(&csv), Handles::default());
         for (index, spec) in (0..8).flat_map(|_| specs().iter().enumerate()) {
-            let mut call = ToolCall::new(&spec.name, argument(&spec.parameters, &models, &mut random));
-            if spec.parameters["properties"].get("data_id").is_some() && call.arguments.is_object() {
+            let mut call = ToolCall::new(&spec.name, argument(&spec.parameters, &handles, &mut random));
+            if spec.parameters["properties"]["data_id"]["x-control"] == "table" && call.arguments.is_object()
+            {
                 call.arguments["data_id"] = json!("d1");
             }
             let attempt = std::panic::AssertUnwindSafe(|| {
@@ -206,7 +230,8 @@ fn every_tool_survives_awkward_tables_and_arguments() {
                 }
                 Ok(Ok((view, _))) => {
                     successes[index] += 1;
-                    models.extend(view.holds_model.then(|| view.result_id.clone()));
+                    handles.models.extend(view.holds_model.then(|| view.result_id.clone()));
+                    handles.designs.extend(view.holds_design.then(|| view.result_id.clone()));
                     // A number that is not finite would cross to the page as null, and fail to be read there.
                     let sent = serde_json::to_string(&view).unwrap();
                     let is_sound = serde_json::from_str::<View>(&sent).is_ok()

@@ -12,8 +12,8 @@ use crate::doe::{
 /// 4,096 runs.
 const MOST_BASE_FACTORS: usize = 12;
 const MOST_HADAMARD: usize = 88;
-/// Up to 64 runs the search is known to find the fractions of the published tables.
-const MOST_CHECKED_BASE: usize = 6;
+/// Up to so many runs and factors, the search is known to find the fractions of the published tables.
+const CHECKED: (usize, usize) = (64, 32);
 
 fn require_two_levels(kind: DesignType, space: &Space) -> Result<()> {
     match space.factors.len() > 1 && space.factors.iter().all(|factor| factor.settings().len() == 2) {
@@ -86,7 +86,10 @@ pub(super) fn fractional(recipe: &Recipe, space: &Space) -> Result<Plan> {
     };
     let generators: Vec<Generator> =
         (0..products.len()).filter(|factor| !base.contains(factor)).map(generator).collect();
-    if recipe.generators.is_empty() && base.len() > MOST_CHECKED_BASE && generators.len() > 1 {
+    if recipe.generators.is_empty()
+        && (runs > CHECKED.0 || products.len() > CHECKED.1)
+        && generators.len() > 1
+    {
         plan.notes.push(
             "Its aberration is the least that a search found, and may not be the least there is.".into(),
         );
