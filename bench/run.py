@@ -48,7 +48,10 @@ def model(name: str, table: str, formula: str, tool: str = "fit_mixed_model", **
 SIMULATION = {
     "experiment": {
         "responses": [{"name": "y"}],
-        "units": [{"name": "animal", "per_treatment": 8}, {"name": "reading", "within": ["animal"], "count": 6}],
+        "units": [
+            {"name": "animal", "per_treatment": 8},
+            {"name": "reading", "within": ["animal"], "count": 6},
+        ],
         "treatments": [{"name": "arm", "levels": ["control", "drug"], "applied_to": "animal"}],
     },
     "difference": 1,

@@ -20,6 +20,7 @@ pub struct Assumptions {
     /// In place of the difference: the mean expected at each level. Levels left out are at the baseline.
     pub means: Vec<LevelMean>,
     /// How much each kind of unit differs from others treated alike, apart from the noise of its readings.
+    /// For how much an effect differs from donor to donor, name both, as in donor:compound.
     #[schemars(extend("x-label" = "SD between units"))]
     pub unit_sds: Vec<UnitSd>,
     /// The SD between single readings of one unit, in the response's units at the baseline.
@@ -48,7 +49,7 @@ pub struct LevelMean {
 
 #[derive(Clone, Debug, Deserialize, JsonSchema)]
 pub struct UnitSd {
-    /// Such as mouse. For how much an effect differs from donor to donor, donor:compound.
+    /// Such as mouse.
     pub unit: String,
     /// In the response's units, at the baseline.
     #[schemars(range(min = 0), extend("x-label" = "SD"))]

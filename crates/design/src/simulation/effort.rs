@@ -11,9 +11,9 @@ use crate::{Allocation, Part};
 const USUAL_TRIALS: u32 = 1000;
 const FEWEST_TRIALS: u32 = 100;
 /// These are rough seconds on one core.
-const FOR_THE_PLAN: f64 = 1.5;
+const FOR_THE_PLAN: f64 = 1.0;
 const FOR_ANOTHER_SIZE: f64 = 0.1;
-const MOST_FOR_ANOTHER_SIZE: f64 = 0.6;
+const MOST_FOR_ALL_SIZES: f64 = 4.0;
 const MOST_WHEN_ASKED: f64 = 600.0;
 const FOR_A_CHUNK: f64 = 0.02;
 
@@ -33,7 +33,7 @@ impl Effort {
         let (rows, strata) = (allocation.n_rows() as f64, strata.len() as f64);
         let algebra = columns.powi(3) * 0.003 * (1.0 + 4.0 * strata);
         let fit = 15.0
-            + rows * 0.02
+            + rows * 0.04
             + strata * 30.0
             + units * (0.5 + 0.15 * columns + 0.004 * columns * columns)
             + algebra;
@@ -61,11 +61,18 @@ impl Effort {
         Ok(trials)
     }
 
-    /// `None` if the size is too slow to be tried.
-    pub fn for_another_size(self, asked: Option<u32>) -> Option<u32> {
-        let trials = asked.unwrap_or(self.within(FOR_ANOTHER_SIZE).max(2 * FEWEST_TRIALS));
-        let most = if asked.is_some() { MOST_WHEN_ASKED / 40.0 } else { MOST_FOR_ANOTHER_SIZE };
-        (self.0 * f64::from(trials) <= most).then_some(trials)
+    /// `None` if the size is too slow to be tried, after what has been `spent` on others.
+    pub fn for_another_size(self, asked: Option<u32>, spent: &mut f64) -> Option<u32> {
+        let usual =
+            self.within(FOR_ANOTHER_SIZE).max(self.within(3.0 * FOR_ANOTHER_SIZE).min(2 * FEWEST_TRIALS));
+        let trials = asked.unwrap_or(usual);
+        let most = if asked.is_some() { MOST_WHEN_ASKED } else { MOST_FOR_ALL_SIZES };
+        let seconds = self.0 * f64::from(trials);
+        if *spent + seconds > most || seconds > most / 5.0 {
+            return None;
+        }
+        *spent += seconds;
+        Some(trials)
     }
 
     fn within(self, seconds: f64) -> u32 {

@@ -33,13 +33,16 @@ pub(super) fn analyse(
     })
 }
 
-/// The study with its strata and the notes on them, or the finding that no test is possible.
+/// A study with its strata, and the notes on them.
+type Read<'a> = (Study<'a>, Vec<Stratum>, Vec<String>);
+
+/// Breaks off if no test is possible.
 pub(super) fn read<'a>(
     table: &'a Table,
     question: &'a Question,
     planned: &Planned,
     progress: &'a dyn Progress,
-) -> Result<ControlFlow<Finding, (Study<'a>, Vec<Stratum>, Vec<String>)>> {
+) -> Result<ControlFlow<Finding, Read<'a>>> {
     let total = if let Some(Kind::Proportion(total)) = &question.kind { Some(total) } else { None };
     let design = question.factors.iter().chain(&planned.fixed_blocks).chain(planned.strata.iter().flatten());
     let needed: Vec<&str> = [&question.response]

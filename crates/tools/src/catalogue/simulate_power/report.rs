@@ -13,7 +13,8 @@ use crate::{
 /// With a decimal where a whole number would hide the difference from 0, 5 or 100.
 pub fn percent(share: f64) -> String {
     match share {
-        0.0..0.1 | 0.99..1.0 if (100.0 * share).fract() != 0.0 => format!("{:.1}%", 100.0 * share),
+        0.9995..1.0 => ">99.9%".into(),
+        0.0005..0.1 | 0.99..1.0 => format!("{:.1}%", 100.0 * share),
         _ => format::percent(share),
     }
 }

@@ -70,12 +70,12 @@ impl Sizes {
         let (mut search, mut designs) =
             (Search::new(levers, target, run.alpha), vec![design(levers.planned(), planned)]);
         search.record(levers.planned(), Some(planned.power(term)));
-        let mut is_cut_short = false;
+        let (mut is_cut_short, mut spent) = (false, 0.0);
         while let round @ [_, ..] = &search.next_round()[..] {
             let (mut sizes, mut batches) = (Vec::new(), Vec::new());
             for &size in round {
                 let effort = levers.allocation(size, run.truth).map(|it| Effort::of(run.truth, &it, false));
-                let trials = effort.and_then(|effort| effort.for_another_size(asked));
+                let trials = effort.and_then(|effort| effort.for_another_size(asked, &mut spent));
                 is_cut_short |= effort.is_some() && trials.is_none();
                 let Some((effort, trials)) = effort.zip(trials) else {
                     search.record(size, None);
@@ -154,7 +154,7 @@ impl Sizes {
             let cost = design
                 .cost
                 .zip(plan.cost)
-                .map(|(cost, planned)| format!(", for {} more", format::number(cost - planned)));
+                .map(|(cost, planned)| format!(", at an extra cost of {}", format::number(cost - planned)));
             format!(
                 "With {}, the power is {}{}.",
                 self.in_words(design),
