@@ -16,6 +16,7 @@ const FOR_ANOTHER_SIZE: f64 = 0.1;
 const MOST_FOR_ALL_SIZES: f64 = 4.0;
 const MOST_WHEN_ASKED: f64 = 600.0;
 const FOR_A_CHUNK: f64 = 0.02;
+const MOST_FOR_A_CHUNK: f64 = 0.25;
 
 /// The rough seconds that one trial takes.
 #[derive(Clone, Copy)]
@@ -81,7 +82,9 @@ impl Effort {
 
     /// Pieces that are short enough for progress to show, and Cancel to be heard.
     pub fn split(self, trials: u32) -> impl Iterator<Item = Range<u32>> {
-        let size = ((FOR_A_CHUNK / self.0) as u32).clamp(2, 250);
+        // Each lays the design out afresh, which costs as much as a dozen trials.
+        let fewest = ((MOST_FOR_A_CHUNK / self.0) as u32).clamp(2, 50);
+        let size = ((FOR_A_CHUNK / self.0) as u32).clamp(fewest, 250);
         (0..trials).step_by(size as usize).map(move |start| start..trials.min(start + size))
     }
 }
