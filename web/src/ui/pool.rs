@@ -50,6 +50,8 @@ pub async fn run(
         );
         job.resize(chunks, String::new());
         let (job, report) = (RefCell::new(job), main.reporter());
+        let report = || report(Stage { name: name.clone(), done: Some(done.get() as f64 / chunks as f64) });
+        report();
         let work = async |engine: &mut Engine, is_helper: bool| {
             // A helper takes no chunk until it is ready, so one that is slow to start, or cannot, holds nobody up.
             if is_helper && engine.ask(project, files, &shared(&answers, Some(0..0)), None).await.is_err() {
@@ -64,7 +66,7 @@ pub async fn run(
                 };
                 done.set(done.get() + range.len());
                 job.borrow_mut()[range].iter_mut().zip(found).for_each(|(place, answer)| *place = answer);
-                report(Stage { name: name.clone(), done: Some(done.get() as f64 / chunks as f64) });
+                report();
             }
             Ok(())
         };
