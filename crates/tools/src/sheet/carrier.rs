@@ -7,6 +7,7 @@ use yates_table::{Column, Table, Values};
 
 /// Well within the 32,767 characters of a cell in Excel.
 const PART: usize = 20_000;
+const MOST_PARTS: usize = 1000;
 const PREFIX: &str = "keep-this-column:";
 pub const SIMULATED: &str = "SIMULATED";
 
@@ -33,7 +34,10 @@ pub fn take(table: Table) -> (Table, Option<String>) {
 
 fn parts(column: &Column) -> BTreeMap<u32, String> {
     let mut parts = BTreeMap::<u32, String>::new();
-    if let (true, Values::Text(cells)) = (same_name(column.name(), PLAN), column.values()) {
+    // Its cells tell it, since its name may have been changed.
+    if let Values::Text(cells) = column.values()
+        && cells.n_levels() <= MOST_PARTS
+    {
         for (number, part) in
             cells.levels().iter().filter_map(|cell| cell.strip_prefix(PREFIX)?.split_once(':'))
         {
