@@ -4,6 +4,7 @@
 mod conversation;
 mod failure;
 mod run;
+mod toolbox;
 mod wire;
 
 pub use conversation::{Conversation, Message, RequestedCall, Turn, is_call_in_text};

@@ -3,7 +3,7 @@
 use serde_json::Value;
 use yates_protocol::{Category, Outgoing, Policy, ToolCall, ToolError, ToolSpec, View, for_model};
 
-use crate::{Conversation, Failure, Message, Turn, is_call_in_text};
+use crate::{Conversation, Failure, Message, Turn, is_call_in_text, toolbox};
 
 /// How many times the model may reply to one question.
 pub const MOST_TURNS: usize = 12;
@@ -27,7 +27,7 @@ pub async fn run(
 ) -> Result<(), Failure> {
     let mut reminded = false;
     for _ in 0..MOST_TURNS {
-        let turn = chat(conversation, specs).await?;
+        let turn = chat(conversation, &toolbox::offered(conversation, specs)).await?;
         if turn.calls.is_empty() && turn.text.trim().is_empty() {
             return Err(if turn.cut_off { Failure::CutOff } else { Failure::Empty });
         }
@@ -37,10 +37,11 @@ pub async fn run(
         }
         for (requested, result) in turn.calls.iter().zip(results) {
             let outcome = match requested.parsed() {
-                Some(call) => call_tool(call).await,
+                Some(call) if call.tool == toolbox::DESCRIBE => toolbox::describe(&call, specs),
+                Some(call) => call_tool(call).await.map(|view| for_model(Outgoing::Result(&view), policy)),
                 None => Err(broken_arguments()),
             };
-            *result = for_model(outcome.as_ref().map_or_else(Outgoing::Error, Outgoing::Result), policy);
+            *result = outcome.unwrap_or_else(|error| for_model(Outgoing::Error(&error), policy));
         }
         if turn.calls.is_empty() {
             if !is_call_in_text(&turn.text) {

@@ -170,3 +170,31 @@ fn cancelling_leaves_a_conversation_that_can_go_on() {
     assert_eq!(seen[0].1["summary"], "fit ran");
     assert_eq!([1, 2].map(|call| &seen[call].1["remediation"]["category"]), ["cancelled"; 2]);
 }
+
+#[test]
+fn a_model_is_shown_the_everyday_tools_and_the_last_few_that_it_asked_for() {
+    let spec = |name: &str| yates_protocol::ToolSpec {
+        name: name.into(),
+        title: name.to_uppercase(),
+        group: String::new(),
+        description: String::new(),
+        parameters: json!({}),
+    };
+    let specs = ["analyze", "a", "b", "c", "d", "e"].map(spec);
+    let mut script = [
+        calls(&[("describe_tool", r#"{"name": "b"}"#), ("describe_tool", r#"{"name": "z"}"#)]),
+        calls(&[("e", ""), ("d", ""), ("c", ""), ("a", "")]),
+        says("Done."),
+    ]
+    .into_iter();
+    let (mut conversation, mut offers) = (Conversation::default(), Vec::new());
+    let chat = async |_: &Conversation, offered: &[yates_protocol::ToolSpec]| {
+        assert!(offered.last().unwrap().description.contains("a (A), b (B), c (C), d (D), e (E)"));
+        offers.push(offered.iter().map(|spec| spec.name.as_str()).collect::<Vec<_>>().join(" "));
+        Ok(script.next().unwrap())
+    };
+    block_on(run(&mut conversation, &specs, Policy::default(), chat, async |call| fake_tool(&call).await))
+        .unwrap();
+    assert_eq!(offers, ["analyze describe_tool", "analyze b describe_tool", "analyze a c d e describe_tool"]);
+    assert_eq!(results(&conversation)[1].1["error"], "There is no tool 'z'.");
+}
