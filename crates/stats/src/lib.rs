@@ -11,7 +11,7 @@ mod error;
 pub mod formula;
 pub mod glm;
 mod inference;
-mod linalg;
+pub mod linalg;
 pub mod linear;
 pub mod means;
 pub mod mixed;

@@ -2,7 +2,10 @@
 
 mod classical;
 mod constraint;
+mod domain;
+pub mod evaluate;
 mod goal;
+pub mod optimal;
 mod polynomial;
 mod recipe;
 mod space;

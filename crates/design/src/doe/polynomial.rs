@@ -117,11 +117,19 @@ impl Polynomial {
 
     /// One column at a coded point.
     pub fn value(&self, column: usize, coded: &[f64]) -> f64 {
-        let part = |&(factor, contrast): &(usize, usize)| match self.labels[factor] {
-            0 => coded[factor],
-            labels => helmert(coded[factor] as usize, contrast, labels),
-        };
-        self.columns[column].iter().map(part).product()
+        self.columns[column].iter().map(|&part| self.part(part, coded[part.0])).product()
+    }
+
+    /// What a column multiplies: factors, each with the contrast that it takes if it has labels.
+    pub(super) fn parts(&self, column: usize) -> &[(usize, usize)] {
+        &self.columns[column]
+    }
+
+    pub(super) fn part(&self, (factor, contrast): (usize, usize), setting: f64) -> f64 {
+        match self.labels[factor] {
+            0 => setting,
+            labels => helmert(setting as usize, contrast, labels),
+        }
     }
 
     pub fn row<'p>(&'p self, coded: &'p [f64]) -> impl Iterator<Item = f64> + 'p {

@@ -7,7 +7,10 @@ use serde::{Deserialize, Serialize};
 use yates_protocol::format;
 use yates_stats::{Fault, Progress, Result};
 
-use super::{Design, MOST_RUNS, ModelOrder, Outline, Run, Space, classical, invalid};
+use super::{
+    Design, MOST_RUNS, ModelOrder, Outline, Run, Space, classical, invalid,
+    optimal::{self, Effort, Runner},
+};
 
 crate::choices::choices! {
     DesignType {
@@ -23,6 +26,8 @@ crate::choices::choices! {
         LatinSquare "latin_square" => "Latin square",
         RandomizedBlocks "randomized_blocks" => "Randomised blocks",
         SplitPlot "split_plot" => "Split plot",
+        DOptimal "d_optimal" => "D-optimal",
+        IOptimal "i_optimal" => "I-optimal",
     }
 }
 
@@ -48,8 +53,11 @@ pub struct Recipe {
     #[schemars(range(min = 1, max = 1000), extend("x-for" = {"design_type": ["full_factorial", "central_composite", "randomized_blocks", "d_optimal", "i_optimal"]}))]
     pub blocks: Option<usize>,
     /// The factors that are set once for several runs.
-    #[schemars(extend("x-for" = {"design_type": ["split_plot"]}))]
+    #[schemars(extend("x-for" = {"design_type": ["split_plot", "d_optimal", "i_optimal"]}))]
     pub hard_to_change: Vec<String>,
+    /// How many times the hard-to-change factors are set.
+    #[schemars(range(min = 2, max = 1000), extend("x-advanced" = true, "x-for" = {"design_type": ["d_optimal", "i_optimal"]}))]
+    pub whole_plots: Option<usize>,
     /// For simplex_lattice: each share goes in steps of one over this (2). For simplex_centroid: the most components in a blend, apart from the blend of all.
     #[schemars(range(min = 1, max = 20), extend("x-for" = {"design_type": ["simplex_lattice", "simplex_centroid"]}))]
     pub degree: Option<usize>,
@@ -103,6 +111,10 @@ pub(super) struct Plan {
 }
 
 impl DesignType {
+    pub fn is_optimal(self) -> bool {
+        matches!(self, Self::DOptimal | Self::IOptimal)
+    }
+
     pub fn is_mixture(self) -> bool {
         matches!(self, Self::SimplexLattice | Self::SimplexCentroid)
     }
@@ -119,22 +131,48 @@ impl Recipe {
         space: Space,
         seed: u32,
         shuffle: bool,
-        _progress: &dyn Progress,
+        progress: &dyn Progress,
+    ) -> Result<Built> {
+        self.build_with(kind, space, seed, shuffle, Effort::FULL, &|search| search.in_turn(progress))
+    }
+
+    /// As [`Self::build`], with a say in how an optimal design is searched for.
+    ///
+    /// # Errors
+    /// If there is no such design for these factors and options.
+    pub fn build_with(
+        &self,
+        kind: DesignType,
+        space: Space,
+        seed: u32,
+        shuffle: bool,
+        effort: Effort,
+        runner: Runner,
     ) -> Result<Built> {
         let is_curved = matches!(kind, DesignType::BoxBehnken | DesignType::CentralComposite);
         let order =
             self.model_order.unwrap_or(if is_curved { ModelOrder::Quadratic } else { ModelOrder::Linear });
         let mut random = ChaCha8Rng::seed_from_u64(seed.into());
-        let Plan { mut runs, hard_to_change, fraction, axial_distance, notes } =
-            classical::plan(kind, self, &space, &mut random)?;
+        let outline = Outline { kind: Some(kind), space, order, hard_to_change: Vec::new() };
+        let Plan { mut runs, hard_to_change, fraction, axial_distance, notes } = match kind.is_optimal() {
+            true => optimal::plan(&outline, self, seed, effort, runner)?,
+            false => classical::plan(kind, self, &outline.space, &mut random)?,
+        };
         require_runs(runs.len())?;
         runs.iter_mut().zip(1..).for_each(|(run, place)| (run.std_order, run.wave) = (place, 1));
         if shuffle {
             randomise(&mut runs, &mut random);
         }
         runs.iter_mut().zip(1..).for_each(|(run, number)| run.number = number);
-        let outline = Outline { kind: Some(kind), space, order, hard_to_change };
+        let outline = Outline { hard_to_change, ..outline };
         Ok(Built { design: Design { outline, runs, responses: Vec::new() }, fraction, axial_distance, notes })
+    }
+
+    pub(super) fn hard_factors(&self, space: &Space) -> Result<Vec<usize>> {
+        let mut hard = self.hard_to_change.iter().map(|name| space.find(name)).collect::<Result<Vec<_>>>()?;
+        hard.sort_unstable();
+        hard.dedup();
+        Ok(hard)
     }
 }
 

@@ -70,9 +70,7 @@ pub(super) fn blocks(recipe: &Recipe, space: &Space) -> Result<Plan> {
 }
 
 pub(super) fn split_plot(recipe: &Recipe, space: &Space) -> Result<Plan> {
-    let mut hard = recipe.hard_to_change.iter().map(|name| space.find(name)).collect::<Result<Vec<_>>>()?;
-    hard.sort_unstable();
-    hard.dedup();
+    let hard = recipe.hard_factors(space)?;
     if hard.is_empty() || hard.len() == space.factors.len() {
         return Err(unsuited(
             DesignType::SplitPlot,

@@ -41,6 +41,7 @@ pub(super) fn plan(
         SimplexLattice | SimplexCentroid => mixture::plan(kind, recipe, space),
         LatinHypercube => spread::hypercube(recipe, space, random),
         LatinSquare => spread::square(space, random),
+        DOptimal | IOptimal => unreachable!("optimal designs are searched for"),
     }
 }
 
