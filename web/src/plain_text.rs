@@ -9,10 +9,7 @@ pub fn result(view: &View) -> String {
     parts.extend(view.warnings.iter().map(|warning| format!("Warning: {}", warning.message)));
     parts.extend(view.rows.iter().map(Rows::to_string));
     let words = parts.iter().map(|part| inert(part)).collect::<Vec<_>>().join("\n");
-    let tables = view.blocks.iter().filter_map(|block| match block {
-        Block::Table(shown) => Some(table(shown)),
-        _ => None,
-    });
+    let tables = view.blocks.iter().filter_map(Block::table).map(|shown| table(&shown));
     [words].into_iter().chain(tables).collect::<Vec<_>>().join("\n\n")
 }
 

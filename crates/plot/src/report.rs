@@ -110,6 +110,7 @@ fn result(view: &View) -> String {
                 captioned(&profiler::svg(shown, &shown.start, FIGURE_WIDTH), &shown.title, &shown.caption)
             }
             Block::Table(shown) => table(shown),
+            Block::RunSheet(sheet) => table(&sheet.table()),
             Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),
         };
     }

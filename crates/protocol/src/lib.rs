@@ -10,6 +10,7 @@ pub mod plate;
 mod privacy;
 pub mod profiler;
 pub mod project;
+pub mod run_sheet;
 mod spec;
 pub mod spreadsheet;
 mod summary;
@@ -23,6 +24,7 @@ pub use import::ImportOptions;
 pub use plate::Plate;
 pub use privacy::{Outgoing, Policy, for_model};
 pub use profiler::Profiler;
+pub use run_sheet::RunSheet;
 pub use spec::{Control, ToolCall, ToolSpec};
 pub use summary::{ColumnSummary, LineageStep, TableSummary};
 pub use view::{

@@ -3,7 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Block, Exposure, Remediation, TableSummary, TableView, ToolError, View};
+use crate::{
+    Block, Exposure, Remediation, TableSummary, TableView, ToolError, View, run_sheet::withdraw_results,
+};
 
 /// Longer tables are cut, so that a small model's context holds a whole conversation.
 const MOST_TABLE_ROWS: usize = 30;
@@ -41,7 +43,7 @@ pub fn for_model(outgoing: Outgoing<'_>, policy: Policy) -> Value {
                 if policy.admits(Exposure::RowLevel) { &error.error } else { &error.remediation.diagnosis };
             let Remediation { category, fix, suggested_call, .. } = &*error.remediation;
             let remediation = json!({"category": category, "fix": fix, "suggested_call": suggested_call});
-            json!({"error": text, "remediation": without_blanks(remediation)})
+            json!({"error": text, "remediation": without_blanks(without_typed_results(remediation))})
         }
         Outgoing::Table(table) => {
             let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
@@ -72,13 +74,14 @@ fn result(view: &View, policy: Policy) -> Value {
     }
     let tables = view.blocks.iter().filter_map(|block| match block {
         Block::Table(shown) => Some(table(shown, policy)),
+        Block::RunSheet(sheet) => Some(table(&sheet.planned(), policy)),
         _ => None,
     });
     // Even a count could answer a question about one row, so a withheld result has none.
     sent["rows"] = json!(view.rows);
     sent["summary"] = json!(view.interpretation.summary);
     sent["facts"] = json!(view.interpretation.facts);
-    sent["warnings"] = json!(view.warnings);
+    sent["warnings"] = view.warnings.iter().map(|warning| without_typed_results(json!(warning))).collect();
     sent["tables"] = tables.collect();
     sent["next_steps"] = json!(view.interpretation.next_steps);
     without_blanks(sent)
@@ -97,6 +100,11 @@ fn table(table: &TableView, policy: Policy) -> Value {
         "rows_left_out": table.rows.len().checked_sub(MOST_TABLE_ROWS).filter(|&left| left > 0),
         "note": table.note,
     }))
+}
+
+fn without_typed_results(mut advice: Value) -> Value {
+    advice.pointer_mut("/suggested_call/arguments").into_iter().for_each(withdraw_results);
+    advice
 }
 
 fn without_blanks(mut object: Value) -> Value {

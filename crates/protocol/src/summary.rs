@@ -28,6 +28,9 @@ pub struct TableSummary {
     /// Whether it carries the experiment that it was planned from.
     #[serde(default)]
     pub has_plan: bool,
+    /// Whether that plan is a design's, so that its rows are runs.
+    #[serde(default)]
+    pub has_runs: bool,
     /// Whether its responses were made up by a simulation.
     #[serde(default)]
     pub simulated: bool,

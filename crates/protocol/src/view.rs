@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Diagram, Figure, Plate, Profiler, TableSummary, ToolCall, format};
+use crate::{Diagram, Figure, Plate, Profiler, RunSheet, TableSummary, ToolCall, format};
 
 /// Whether something can be sent to a model under the default policy.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -58,6 +58,12 @@ impl View {
     /// Whether it rests on responses that were made up by a simulation.
     pub fn is_simulated(&self) -> bool {
         self.warnings.iter().any(|warning| warning.code == "simulated_data")
+    }
+
+    pub fn run_sheet(&self) -> Option<&RunSheet> {
+        self.blocks
+            .iter()
+            .find_map(|block| if let Block::RunSheet(sheet) = block { Some(sheet) } else { None })
     }
 }
 
@@ -126,6 +132,18 @@ pub enum Block {
     Diagram(Diagram),
     Plate(Plate),
     Profiler(Profiler),
+    RunSheet(RunSheet),
+}
+
+impl Block {
+    /// The table that stands for it in a file or on the clipboard.
+    pub fn table(&self) -> Option<TableView> {
+        match self {
+            Self::Table(table) => Some(table.clone()),
+            Self::RunSheet(sheet) => Some(sheet.table()),
+            _ => None,
+        }
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

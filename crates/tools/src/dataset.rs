@@ -7,7 +7,10 @@ use yates_table::{
     structure::{MOST_SETTINGS, Partition, could_group},
 };
 
-use crate::sheet::carrier;
+use crate::{
+    doe::next_steps_with,
+    sheet::{Plan, carrier},
+};
 
 /// More levels than this are neither listed nor offered in a picker.
 pub const MOST_LISTED_LEVELS: usize = 50;
@@ -103,13 +106,26 @@ impl Dataset {
             grids: self.layout.as_ref().map_or_else(Vec::new, |layout| layout.grids.clone()),
             lineage: self.lineage.clone(),
             has_plan: self.plan.is_some(),
+            has_runs: self.is_run_sheet(),
             simulated: self.is_simulated,
             offers: self.offers(),
         }
     }
 
+    /// The first build hands over on meeting any plan, and so need not unpack one.
+    fn is_run_sheet(&self) -> bool {
+        cfg!(feature = "all-tools")
+            && self
+                .plan
+                .as_deref()
+                .is_some_and(|plan| Plan::unpack(plan).is_ok_and(|plan| plan.runs.is_some()))
+    }
+
     pub fn offers(&self) -> Vec<Offer> {
         let is_back = self.layout.is_some() || self.is_simulated || !self.lineage.is_empty();
+        if is_back && self.is_run_sheet() {
+            return next_steps_with(json!({"data_id": self.id}), None);
+        }
         let call = ToolCall::new("analyze", json!({"data_id": self.id}));
         let offer = Offer { label: "Analyse as planned".into(), call, ready: true };
         (is_back && self.plan.is_some()).then_some(offer).into_iter().collect()

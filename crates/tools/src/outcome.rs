@@ -166,6 +166,7 @@ impl Outcome {
                 Block::Figure(figure) => figure.y.label += " (simulated)",
                 Block::Profiler(profiler) => profiler.title += " (simulated data)",
                 Block::Table(table) => table.title += " (simulated data)",
+                Block::RunSheet(sheet) => sheet.simulated = true,
                 _ => {}
             }
         }

@@ -77,15 +77,13 @@ fn day(milliseconds: f64) -> String {
 }
 
 fn result_tables(project: &Project) -> Vec<TableView> {
-    let tables = project.records().flat_map(|record| {
-        record.view.blocks.iter().filter_map(|block| match block {
-            Block::Table(table) => Some(TableView {
+    let tables =
+        project.records().flat_map(|record| {
+            record.view.blocks.iter().filter_map(Block::table).map(|table| TableView {
                 title: format!("{} {}", record.view.result_id, table.title),
-                ..table.clone()
-            }),
-            _ => None,
-        })
-    });
+                ..table
+            })
+        });
     tables.collect()
 }
 

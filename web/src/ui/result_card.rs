@@ -26,6 +26,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
             Block::Diagram(shown) => figures.push(diagram(shown.clone())),
             Block::Plate(shown) => figures.push(plate(session, &view.result_id, shown.clone())),
             Block::Profiler(shown) => figures.push(profiler(shown.clone())),
+            Block::RunSheet(sheet) => tables.push(result_table(session, &view.result_id, sheet.table())),
             Block::Table(shown) => tables.push(result_table(session, &view.result_id, shown.clone())),
         }
     }

@@ -33,7 +33,11 @@ pub fn differences(saved: &View, new: &View) -> Vec<String> {
 }
 
 fn tables(view: &View) -> impl Iterator<Item = &TableView> {
-    view.blocks.iter().filter_map(|block| if let Block::Table(table) = block { Some(table) } else { None })
+    view.blocks.iter().filter_map(|block| match block {
+        Block::Table(table) => Some(table),
+        Block::RunSheet(sheet) => Some(&sheet.settings),
+        _ => None,
+    })
 }
 
 fn cell_differences(saved: &TableView, new: &TableView) -> Vec<String> {

@@ -8,7 +8,7 @@ use yates_protocol::{Block, MethodNote, Offer, ToolCall, format};
 
 use crate::{
     dataset::Dataset,
-    doe::{Region, require_response_name, run_sheet, runs_json, runs_view},
+    doe::{Region, entry_sheet, require_response_name, run_sheet, runs_json},
     error::Result,
     present::methods,
     registry::Group,
@@ -137,7 +137,7 @@ impl Report for Output {
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {
-        Ok(vec![Block::Table(runs_view(&self.design).aggregate())])
+        Ok(vec![entry_sheet(&self.design, None)])
     }
 
     fn r_code(&self) -> Option<String> {

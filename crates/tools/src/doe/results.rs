@@ -17,12 +17,22 @@ use crate::{
 pub struct Results {
     /// Results to add, each keyed by its run's number. Leave out a run that failed.
     #[serde(default)]
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-from-sheet" = true))]
     results: Vec<Reading>,
+    /// Where `results` come from, if they are the user's rows or are made up.
+    #[schemars(extend("x-for-programs" = true))]
+    results_from: Option<Origin>,
     /// One result for each run, in the order listed or a named design's standard order. null for a failed run.
     #[serde(default)]
     #[schemars(with = "Vec<f64>", extend("x-blanks" = true, "x-for-programs" = true))]
     response: Vec<Option<f64>>,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Origin {
+    Sheet,
+    Simulation,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -39,6 +49,8 @@ impl Results {
     /// The design with every response that has results. The call's rows are its runs.
     pub fn added_to(&self, source: &Source, call: &mut Call) -> Result<Found> {
         let mut found = source.find(call)?;
+        call.reads_rows |= self.results_from == Some(Origin::Sheet);
+        call.reads_simulated |= self.results_from == Some(Origin::Simulation);
         if !self.response.is_empty() && !self.results.is_empty() {
             return Err(Error::invalid(
                 "Results are given both by position and by run.",
