@@ -21,7 +21,7 @@ pub fn inverse_root(matrix: DMatrix<f64>) -> DMatrix<f64> {
 }
 
 /// An orthonormal basis that grows by a vector at a time.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Span {
     vectors: Vec<DVector<f64>>,
 }
@@ -35,6 +35,11 @@ impl Span {
 
     pub fn dimension(&self) -> usize {
         self.vectors.len()
+    }
+
+    /// Forgets all but the first so many vectors.
+    pub fn truncate(&mut self, dimension: usize) {
+        self.vectors.truncate(dimension);
     }
 
     /// Returns the part of `vector` that is new, unless that is less than `tolerance` of its length.

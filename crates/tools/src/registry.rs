@@ -96,6 +96,7 @@ pub fn run_within(call: &mut Call, other: &ToolCall) -> Result<Box<dyn AnyReport
         Call { resolved: &resolved, new_data_id: String::new(), rows: None, warnings: Vec::new(), ..*call };
     let report = run(arguments, &mut inner)?;
     (call.rows, call.exposure) = (inner.rows, inner.exposure);
+    (call.reads_rows, call.reads_simulated) = (inner.reads_rows, inner.reads_simulated);
     call.warnings.extend(inner.warnings);
     Ok(report)
 }

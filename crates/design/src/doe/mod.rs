@@ -1,5 +1,6 @@
 //! Designs for screening and optimising a process: factors with bounds, and runs at chosen settings.
 
+pub mod analysis;
 mod classical;
 mod constraint;
 mod domain;

@@ -121,7 +121,7 @@ impl Polynomial {
     }
 
     /// What a column multiplies: factors, each with the contrast that it takes if it has labels.
-    pub(super) fn parts(&self, column: usize) -> &[(usize, usize)] {
+    pub fn parts(&self, column: usize) -> &[(usize, usize)] {
         &self.columns[column]
     }
 

@@ -1,6 +1,7 @@
 //! A module for each tool, and the list that makes it known.
 
 mod analyze;
+mod analyze_design;
 mod anova_effect;
 mod check_assumptions;
 mod compare_groups;
@@ -58,5 +59,6 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<power_analysis::PowerAnalysis>(),
         Entry::on_demand::<join_plan::JoinPlan>(),
         Entry::on_demand::<create_design::CreateDesign>(),
+        Entry::on_demand::<analyze_design::AnalyzeDesign>(),
     ]
 });

@@ -88,3 +88,11 @@ pub fn of_groups(
         figure
     })
 }
+
+/// 1, 2 or 5 times a power of ten, near `rough`.
+pub fn round_step(rough: f64) -> f64 {
+    let power = rough.log10().floor() as i32;
+    let round = |digit: u8| format!("{digit}e{power}").parse().unwrap_or(rough);
+
+    [1, 2, 5].map(round).into_iter().find(|&width| width >= 0.75 * rough).unwrap_or(round(10))
+}

@@ -18,7 +18,10 @@ const BRESLOW_CLAYTON: &str = "Breslow NE, Clayton DG (1993). Approximate infere
 pub const BRETZ: &str = "Bretz F, Hothorn T, Westfall P (2010). Multiple Comparisons Using R. CRC Press.";
 pub const AGRESTI: &str = "Agresti A (2002). Categorical Data Analysis, second edition. Wiley.";
 pub const HOLLANDER_WOLFE: &str = "Hollander M, Wolfe DA (1973). Nonparametric Statistical Methods. Wiley.";
-const KENWARD_ROGER: &str = "Kenward MG, Roger JH (1997). Small sample inference for fixed effects from restricted maximum likelihood. Biometrics 53, 983-997.";
+pub const DERRINGER_SUICH: &str = "Derringer G, Suich R (1980). Simultaneous optimization of several response variables. Journal of Quality Technology 12, 214-219.";
+pub const LENTH: &str =
+    "Lenth RV (1989). Quick and easy analysis of unreplicated factorials. Technometrics 31, 469-473.";
+pub const KENWARD_ROGER: &str = "Kenward MG, Roger JH (1997). Small sample inference for fixed effects from restricted maximum likelihood. Biometrics 53, 983-997.";
 const LME4: &str = "Bates D, Mächler M, Bolker B, Walker S (2015). Fitting linear mixed-effects models using lme4. Journal of Statistical Software 67(1), 1-48.";
 const LMER_TEST: &str = "Kuznetsova A, Brockhoff PB, Christensen RHB (2017). lmerTest package: tests in linear mixed effects models. Journal of Statistical Software 82(13), 1-26.";
 const MACKINNON_WHITE: &str = "MacKinnon JG, White H (1985). Some heteroskedasticity-consistent covariance matrix estimators with improved finite sample properties. Journal of Econometrics 29, 305-325.";

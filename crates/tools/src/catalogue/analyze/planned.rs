@@ -22,6 +22,11 @@ use crate::{
 
 /// `None` if the call asks for something other than the plan's analysis.
 pub(super) fn run(tool: &Analyze, call: &mut Call) -> Result<Option<Delegated>> {
+    let carrier = tool.plan.as_deref().map_or(Ok(call.data), |id| call.workspace.table(Some(id)));
+    let packed = carrier.ok().and_then(|data| data.plan.as_deref());
+    if packed.is_some_and(|packed| Plan::unpack(packed).is_ok_and(|plan| plan.runs.is_some())) {
+        return of_run_sheet(tool, call);
+    }
     if tool.plan.is_none() {
         let planned = Plan::unpack(call.data.plan.as_deref().unwrap_or_default());
         let is_as_planned = |plan: &Plan| {
@@ -88,6 +93,35 @@ pub(super) fn run(tool: &Analyze, call: &mut Call) -> Result<Option<Delegated>> 
         preparation: code,
         new_table: (data.id != call.data.id).then_some(data),
     }))
+}
+
+/// A run sheet has a tool of its own, unless the call names the factors to compare.
+fn of_run_sheet(tool: &Analyze, call: &mut Call) -> Result<Option<Delegated>> {
+    let mut arguments = json!({"data_id": call.data.id, "confidence": tool.confidence.0});
+    if let Some(plan) = tool.plan.as_deref() {
+        arguments["result_id"] = plan.into();
+    }
+    if let Some(response) = tool.response.as_deref() {
+        arguments["goals"] = json!([{"response": response}]);
+    }
+    let other = ToolCall::new("analyze_design", arguments);
+    if !tool.factors.is_empty() && tool.plan.is_none() {
+        call.advise(
+            "not_as_planned",
+            "The table is a run sheet, and this analysis does not use its design.",
+            other,
+        );
+        return Ok(None);
+    }
+    let mut given = call.resolved.arguments.as_object().into_iter().flat_map(|it| it.keys());
+    if let Some(name) = given.find(|it| !["data_id", "plan", "response", "confidence"].contains(&it.as_str()))
+    {
+        let fix = "Leave it out, or give 'response' and 'factors' for an ordinary analysis of the sheet.";
+        return Err(Error::invalid(format!("The analysis of a run sheet has no use for '{name}'."), fix)
+            .suggesting(other));
+    }
+    let report = registry::run_within(call, &other)?;
+    Ok(Some(Delegated { report, facts: Vec::new(), preparation: String::new(), new_table: None }))
 }
 
 /// A column that the plan does not know, such as a ratio worked out later, is taken as it comes.

@@ -38,10 +38,7 @@ impl Bins {
         let (low, high) = range(values);
         let span = if high > low { high - low } else { low.abs().max(1.0) };
         let rough = (span / about).max(narrowest).max(1e-12 * low.abs());
-        let power = rough.log10().floor() as i32;
-        let round = |digit: u8| format!("{digit}e{power}").parse().unwrap_or(rough);
-        let width =
-            [1, 2, 5].map(round).into_iter().find(|&width| width >= 0.75 * rough).unwrap_or(round(10));
+        let width = crate::present::figures::round_step(rough);
         let mut bins = Self { start: (low / width + FUZZ).floor() * width, width, count: 0 };
         bins.count = bins.of(high) + 1;
         bins

@@ -1,0 +1,92 @@
+//! A guarded choice of interactions and squares, where the runs cannot estimate them all.
+//!
+//! Only the factors with the largest main effects may take part. The best set of each size is found, and a larger
+//! set wins only if it is significant once every set that was tried has been allowed for.
+
+use nalgebra::DVector;
+use yates_stats::{Test, linalg::Span};
+
+use super::{
+    runs::{NEW, Runs},
+    terms::{Admitted, Product, products},
+};
+use crate::doe::ModelOrder;
+
+/// A definitive screening design can fit the whole quadratic in any three factors.
+const FEWEST_FACTORS: usize = 3;
+const MOST_FACTORS: usize = 6;
+const MOST_TERMS: usize = 4;
+/// What must be left for error beside every main effect.
+const LEAST_DF: usize = 2;
+/// A further factor takes part if its main effect is at least this share of the largest.
+const SIZEABLE: f64 = 1.0 / 3.0;
+
+pub(super) fn second_order(runs: &Runs, results: &[f64], sizes: &[f64], alpha: f64) -> Vec<Product> {
+    let mut leading: Vec<usize> = (0..sizes.len()).collect();
+    leading.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
+    let sizeable = sizes.iter().filter(|&&size| size >= SIZEABLE * sizes[leading[0]]).count();
+    leading.truncate(sizeable.clamp(FEWEST_FACTORS, MOST_FACTORS));
+    let among_leading = products(runs.space(), ModelOrder::Quadratic)
+        .into_iter()
+        .filter(|product| product.iter().all(|it| leading.contains(it)));
+    let (first, second): (Vec<Product>, Vec<Product>) = among_leading.partition(|product| product.len() < 2);
+
+    // The other main effects count as error here, though the final model keeps them.
+    let base = Admitted::of(runs, &first, false, NEW).span;
+    let beyond = |column: DVector<f64>| base.clone().add(column, 1e-12);
+    let Some(residuals) = beyond(DVector::from_column_slice(results)) else { return Vec::new() };
+    let candidate = |product: Product| {
+        let [column] = runs.columns_of(&product).try_into().ok()?;
+        Some((product, beyond(column)?))
+    };
+    let (candidates, columns): (Vec<Product>, Vec<DVector<f64>>) =
+        second.into_iter().filter_map(candidate).unzip();
+    let linear = Admitted::of(runs, &products(runs.space(), ModelOrder::Linear), false, NEW).span.dimension();
+    let most = MOST_TERMS.min(runs.len().saturating_sub(linear + LEAST_DF));
+    let mut best = vec![Best { squares: f64::INFINITY, set: Vec::new(), tried: 0 }; most + 1];
+    search(&columns, &residuals, &mut Span::default(), &mut Vec::new(), &mut best);
+
+    let mut chosen = &best[0];
+    for rival in best[1..].iter().filter(|it| it.tried > 0) {
+        let (more, df) =
+            (rival.set.len() - chosen.set.len(), (runs.len() - base.dimension() - rival.set.len()) as f64);
+        let floor = 1e-20 * best[0].squares;
+        let gain = (chosen.squares - rival.squares) / more as f64 / (rival.squares.max(floor) / df);
+        if chosen.squares > floor && Test::f(gain, more, df).p_value * (rival.tried as f64) < alpha {
+            chosen = rival;
+        }
+    }
+    chosen.set.iter().map(|&place| candidates[place].clone()).collect()
+}
+
+/// Of the sets of one size.
+#[derive(Clone)]
+struct Best {
+    squares: f64,
+    set: Vec<usize>,
+    tried: usize,
+}
+
+fn search(
+    columns: &[DVector<f64>],
+    residuals: &DVector<f64>,
+    span: &mut Span,
+    set: &mut Vec<usize>,
+    best: &mut [Best],
+) {
+    let (size, squares) = (set.len(), residuals.norm_squared());
+    best[size].tried += 1;
+    if squares < best[size].squares {
+        (best[size].squares, best[size].set) = (squares, set.clone());
+    }
+    if size + 1 == best.len() {
+        return;
+    }
+    for place in set.last().map_or(0, |last| last + 1)..columns.len() {
+        let Some(new) = span.add(columns[place].clone(), NEW) else { continue };
+        set.push(place);
+        search(columns, &(residuals - &new * (new.dot(residuals) / new.norm_squared())), span, set, best);
+        set.pop();
+        span.truncate(size);
+    }
+}

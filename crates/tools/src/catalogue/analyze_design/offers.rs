@@ -1,0 +1,86 @@
+//! What is likely to follow an analysis.
+
+use serde_json::{Value, json};
+use yates_design::doe::{
+    Goal, Levels, ModelOrder,
+    analysis::{Analysis, Basis, Verdict},
+};
+use yates_protocol::{Offer, ToolCall};
+
+use super::Output;
+
+impl Output {
+    pub(super) fn proposal_offer(&self, result_id: &str) -> Offer {
+        let goals: Vec<Value> = self
+            .responses
+            .iter()
+            .flat_map(|it| &it.goal)
+            .map(|goal| {
+                let mut fields = json!(Goal { direction: Some(goal.aim()), ..goal.clone() });
+                fields
+                    .as_object_mut()
+                    .into_iter()
+                    .for_each(|fields| fields.retain(|_, value| !value.is_null()));
+                fields
+            })
+            .collect();
+        let intent = if self.best.is_some() { "optimize" } else { "learn" };
+        let mut arguments = json!({"result_id": result_id, "intent": intent});
+        if self.best.is_some() {
+            arguments["goals"] = goals.clone().into();
+        }
+        Offer {
+            label: "Propose the next runs".into(),
+            call: ToolCall::new("propose_and_decide", arguments),
+            ready: !goals.is_empty(),
+        }
+    }
+
+    /// After a screen, the factors that a response surface should be mapped in.
+    pub(super) fn worth_mapping(&self) -> Vec<usize> {
+        let space = self.design.space();
+        let is_screen = |it: &Analysis| {
+            it.model != Basis::Order(ModelOrder::Quadratic) && it.verdict != Verdict::Untested
+        };
+        let is_active = |place: &usize| {
+            self.responses.iter().any(|it| it.active_factors.contains(&space.factors[*place].name))
+        };
+        let active: Vec<usize> = (0..space.factors.len()).filter(is_active).collect();
+        let can_bend =
+            !space.is_mixture() && active.iter().any(|&place| space.factors[place].is_continuous());
+        // A constraint can be kept only with all of its factors.
+        let stays = |place: &usize| {
+            active.contains(place) || space.constraints.iter().any(|it| it.weights[*place] != 0.0)
+        };
+        (0..space.factors.len())
+            .filter(stays)
+            .filter(|_| can_bend && self.analyses().all(is_screen))
+            .collect()
+    }
+
+    pub(super) fn surface_offer(&self) -> Option<Offer> {
+        let (space, active) = (self.design.space(), Some(self.worth_mapping()).filter(|it| !it.is_empty())?);
+        let factor = |&place: &usize| {
+            let factor = &space.factors[place];
+            match factor.levels {
+                Levels::Range(low, high) => json!({"name": factor.name, "low": low, "high": high}),
+                _ => {
+                    json!({"name": factor.name, "levels": factor.settings().iter().map(|&it| factor.label(it)).collect::<Vec<_>>()})
+                }
+            }
+        };
+        let mut arguments = json!({
+            "goal": "optimization",
+            "factors": active.iter().map(factor).collect::<Vec<_>>(),
+            "responses": self.design.responses.iter().map(|it| &it.name).collect::<Vec<_>>(),
+        });
+        if !space.constraints.is_empty() {
+            arguments["constraints"] = space.constraints.iter().map(|it| it.text.as_str()).collect();
+        }
+        Some(Offer {
+            label: "Map the factors that matter".into(),
+            call: ToolCall::new("recommend", arguments),
+            ready: false,
+        })
+    }
+}
