@@ -9,6 +9,7 @@ mod goal;
 pub mod optimal;
 mod polynomial;
 mod recipe;
+pub mod recommend;
 mod space;
 
 pub use constraint::Constraint;

@@ -3,12 +3,19 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
-use yates_design::doe::{Built, Design, DesignType, Fraction, Recipe, Response};
+use yates_design::doe::{
+    Built, Design, DesignType, Fraction, ModelOrder, Polynomial, Recipe, Response,
+    evaluate::MOST_COEFFICIENTS,
+    optimal::{Attempt, Effort, Search},
+};
 use yates_protocol::{Block, MethodNote, Offer, ToolCall, format};
 
 use crate::{
     dataset::Dataset,
-    doe::{Region, entry_sheet, require_response_name, run_sheet, runs_json},
+    doe::{
+        Assumed, Quality, Region, entry_sheet, model_words, require_response_name, run_sheet, runs_json,
+        warn_if_outside,
+    },
     error::Result,
     present::methods,
     registry::Group,
@@ -30,6 +37,8 @@ pub struct CreateDesign {
     responses: Vec<String>,
     #[serde(flatten)]
     recipe: Recipe,
+    #[serde(flatten)]
+    assumed: Assumed,
     /// If false, the runs stay in standard order, which is for reading and not for the bench.
     #[schemars(extend("x-advanced" = true, "default" = true))]
     randomize: Option<bool>,
@@ -42,6 +51,7 @@ pub struct CreateDesign {
 #[derive(Serialize)]
 pub struct Output {
     design_type: DesignType,
+    model_order: ModelOrder,
     n_runs: usize,
     factor_names: Vec<String>,
     runs: Vec<Map<String, Value>>,
@@ -49,6 +59,8 @@ pub struct Output {
     fraction: Option<Fraction>,
     #[serde(skip_serializing_if = "Option::is_none")]
     axial_distance: Option<f64>,
+    #[serde(flatten)]
+    quality: Option<Quality>,
     #[serde(flatten)]
     sheet: Sheet,
     #[serde(skip)]
@@ -67,49 +79,66 @@ impl Tool for CreateDesign {
     fn run(self, call: &mut Call) -> Result<Output> {
         schema::require_applicable::<Self>(&call.resolved.arguments, "design_type")?;
         let (kind, space) = (self.design_type, self.region.space(self.design_type.is_mixture())?);
-        let built =
-            self.recipe.build(kind, space, self.seed, self.randomize != Some(false), call.progress)?;
-        Output::new(call, kind, built, &self.responses)
+        let shuffle = self.randomize != Some(false);
+        let built = self
+            .recipe
+            .build_with(kind, space, self.seed, shuffle, Effort::FULL, &|search| spread(call, search))?;
+        Output::new(call, kind, built, &self.responses, self.assumed)
     }
 }
 
+/// Runs a search's chains side by side, if the host can.
+pub fn spread(call: &Call, search: &Search) -> yates_stats::Result<Vec<Attempt>> {
+    let chains: Vec<usize> = (0..search.chains()).collect();
+    call.spread(search.stage(), &chains, |&index| search.chain(index)).map_err(|_| yates_stats::cancelled())
+}
+
 impl Output {
-    pub fn new(call: &mut Call, design_type: DesignType, built: Built, responses: &[String]) -> Result<Self> {
+    pub fn new(
+        call: &mut Call,
+        design_type: DesignType,
+        built: Built,
+        responses: &[String],
+        assumed: Assumed,
+    ) -> Result<Self> {
         let Built { mut design, fraction, axial_distance, notes } = built;
         for name in responses.iter().map(|name| name.trim()).chain(responses.is_empty().then_some("response"))
         {
             require_response_name(&design, name)?;
             design.responses.push(Response { name: name.into(), values: vec![f64::NAN; design.runs.len()] });
         }
-        let outside = design.coded().iter().filter(|point| !design.space().admits(point)).count();
-        if outside > 0 {
-            let message = format!(
-                "The bounds are exceeded in {}. Check that those settings are possible.",
-                format::counted(outside, "run")
+        let design = Arc::new(design);
+        warn_if_outside(call, &design);
+        let size = Polynomial::size(design.space(), design.outline.order);
+        let quality =
+            (size <= MOST_COEFFICIENTS).then(|| Quality::new(call, &design, assumed)).transpose()?;
+        if size > design.runs.len() && quality.is_none() {
+            let message =
+                format!("These runs cannot fit the model, which has {} coefficients.", format::count(size));
+            call.warn("rank_deficient", message);
+        } else if quality.is_none() {
+            call.warn(
+                "not_evaluated",
+                format!("The model has over {MOST_COEFFICIENTS} coefficients, too many to evaluate."),
             );
-            call.advise("outside_bounds", message, call.without("inscribed"));
         }
         Ok(Self {
             design_type,
+            model_order: design.outline.order,
             n_runs: design.runs.len(),
             factor_names: design.space().names().map(String::from).collect(),
             runs: runs_json(&design, false),
             fraction,
             axial_distance,
+            quality,
             sheet: run_sheet(call, &design),
             notes,
-            design: design.into(),
+            design,
         })
     }
-}
 
-impl Report for Output {
-    fn interpret(&self) -> Result<Reading> {
-        let order = if self.design.is_shuffled() {
-            "Do them in the order listed, which is random"
-        } else {
-            "They are in standard order"
-        };
+    /// How it was put together.
+    pub fn construction(&self) -> Vec<String> {
         let mut facts = Vec::new();
         if let Some(Fraction { resolution: Some(resolution), generators, .. }) = &self.fraction {
             let meaning = match resolution {
@@ -129,24 +158,45 @@ impl Report for Output {
             format!("The axial runs lie {} times as far out as the cube's faces.", format::number(distance))
         }));
         facts.extend(self.notes.iter().cloned());
+        facts
+    }
+}
+
+impl Report for Output {
+    fn interpret(&self) -> Result<Reading> {
+        let order = if self.design.is_shuffled() {
+            "Do the runs in the order listed, which is random"
+        } else {
+            "The runs are in standard order"
+        };
+        let verdict = self.quality.as_ref().map(|quality| quality.verdict() + " ").unwrap_or_default();
+        let facts =
+            self.construction().into_iter().chain(self.quality.iter().flat_map(Quality::facts)).collect();
         Ok(Reading {
-            summary: format!("{}: {} for {}. {order}.", self.design_type.words(), format::counted(self.n_runs, "run"), format::counted(self.factor_names.len(), "factor")),
+            summary: format!("{}: {} for {}. {verdict}{order}.", self.design_type.words(), format::counted(self.n_runs, "run"), format::counted(self.factor_names.len(), "factor")),
             facts,
             next_steps: vec!["Enter each run's result, or save the sheet, fill it in and load it again. Leave a failed run blank.".into()],
         })
     }
 
     fn blocks(&self) -> Result<Vec<Block>> {
-        Ok(vec![entry_sheet(&self.design, None)])
+        Ok([entry_sheet(&self.design, None)]
+            .into_iter()
+            .chain(self.quality.iter().flat_map(Quality::tables))
+            .collect())
     }
 
     fn r_code(&self) -> Option<String> {
-        None
+        self.quality.as_ref()?.r_code()
     }
 
     fn methods(&self) -> Vec<MethodNote> {
+        let search = match self.design_type.is_optimal() {
+            true => format!(", chosen by coordinate exchange for a model of {}", model_words(&self.design)),
+            false => String::new(),
+        };
         vec![methods::method(
-            format!("The design ({}) had {} runs", self.design_type.words(), self.n_runs),
+            format!("The design ({}) had {} runs{search}", self.design_type.words(), self.n_runs),
             &[],
         )]
     }

@@ -10,6 +10,7 @@ mod create_design;
 mod critique_experiment_design;
 mod define_experiment;
 mod describe_dataset;
+mod evaluate;
 mod fit_curve;
 mod fit_glm;
 mod fit_linear_model;
@@ -21,6 +22,7 @@ mod plate_map;
 mod plot_data;
 mod power_analysis;
 mod predict;
+mod recommend;
 mod sample_data_table;
 mod simulate_power;
 mod summarize_data;
@@ -58,7 +60,9 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<plate_map::PlateMap>(),
         Entry::on_demand::<power_analysis::PowerAnalysis>(),
         Entry::on_demand::<join_plan::JoinPlan>(),
+        Entry::on_demand::<recommend::Recommend>(),
         Entry::on_demand::<create_design::CreateDesign>(),
+        Entry::on_demand::<evaluate::Evaluate>(),
         Entry::on_demand::<analyze_design::AnalyzeDesign>(),
     ]
 });

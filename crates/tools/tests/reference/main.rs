@@ -46,7 +46,7 @@ macro_rules! areas {
     )*};
 }
 
-areas!(seed, anova, lmm, lm, glm, means, groups, curve, survival, analyze, errors, report, power);
+areas!(seed, anova, lmm, lm, glm, means, groups, curve, survival, analyze, errors, report, power, design);
 
 #[wasm_bindgen_test(unsupported = test)]
 fn the_comparison_notices_each_kind_of_difference() {
