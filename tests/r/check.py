@@ -18,6 +18,8 @@ HERE = Path(__file__).resolve().parent
 REFERENCE = HERE.parent / "reference"
 # R's scripts do not count rows or raise our warnings.
 NOT_FROM_R = {"rows", "warnings", "reasons"}
+# Nor do they make a design: they evaluate its runs.
+NOT_FROM_R |= {"runs", "resolution", "word_length_pattern", "axial_distance", "aliases", "fds"}
 
 Wanted = tuple[str, float, float]
 

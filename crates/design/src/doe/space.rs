@@ -132,7 +132,7 @@ impl Space {
         }
         for (index, factor) in factors.iter().enumerate() {
             factor.check()?;
-            if factors[..index].iter().any(|other| same_name(&other.name, &factor.name)) {
+            if factors[..index].iter().any(|other| other.name == factor.name) {
                 return Err(invalid(
                     format!("Two factors are named '{}'.", factor.name),
                     "Give each its own name.",

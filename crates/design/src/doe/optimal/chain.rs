@@ -12,7 +12,7 @@ use crate::doe::domain::Path;
 
 const ROUGH: Care = Care { halvings: 1, least_gain: 2e-5 };
 pub const FINE: Care = Care { halvings: 10, least_gain: 1e-8 };
-/// A chain starts afresh after so many redraws in vain, and ends after so many starts.
+/// A chain starts afresh after so many redraws in vain. It ends after so many starts, or when two agree.
 const PATIENCE: usize = 25;
 const MOST_STARTS: usize = 4;
 
@@ -40,6 +40,7 @@ impl<'s> Chain<'s> {
 
     pub fn run(mut self) -> Attempt {
         let (search, work) = (self.search, self.search.effort.work);
+        let patience = PATIENCE.min(search.open.len() * search.domain.bounds.len() / 3);
         let mut best: Option<State> = None;
         for _ in 0..MOST_STARTS {
             let mut points = search.fixed.clone();
@@ -47,7 +48,7 @@ impl<'s> Chain<'s> {
             search.units.iter().for_each(|unit| self.redraw(&mut points, unit));
             let Some(mut state) = self.descend(points, ROUGH) else { continue };
             let mut failures = 0;
-            while failures < PATIENCE && self.spent < work {
+            while failures < patience && self.spent < work {
                 let mut points = state.points.clone();
                 for _ in 0..=self.pick(4) {
                     let unit = &search.units[self.pick(search.units.len())];
@@ -59,8 +60,9 @@ impl<'s> Chain<'s> {
                     state = next;
                 }
             }
+            let is_confirmed = best.as_ref().is_some_and(|best| (best.loss - state.loss).abs() < 1e-4);
             best = best.filter(|best| best.loss <= state.loss).or(Some(state));
-            if self.spent >= work {
+            if is_confirmed || self.spent >= work {
                 break;
             }
         }
