@@ -6,15 +6,18 @@
 mod allocation;
 mod choices;
 pub mod critique;
+pub mod decide;
 pub mod doe;
 pub mod experiment;
 mod planned_fit;
 pub mod plates;
 pub mod power;
+pub mod propose;
 mod replication;
 pub mod simulation;
 mod skeleton;
 mod structure;
+pub mod surrogate;
 mod terms;
 
 pub use allocation::{Allocation, MOST_ROWS, Part, Variable};

@@ -24,7 +24,8 @@ pub struct ToolSpec {
     /// as yes, no or unanswered. `x-switch: true` turns an object on with a tick, so that it can be sent empty.
     /// If the first property has an `x-step`, the form is guided: each such key starts a step, and gives its title.
     ///
-    /// `x-for-programs: true` keeps a property from forms and models. `x-from-sheet: true` keeps one from forms
+    /// `x-for-programs: true` keeps a property from forms and models. `x-keyed: true`, on a list's items, lets a
+    /// map from their first property to their second stand for the list. `x-from-sheet: true` keeps one from forms
     /// alone: the page fills it from a [`crate::RunSheet`].
     pub parameters: Value,
 }

@@ -107,6 +107,11 @@ impl Walk<'_> {
             (Value::Object(map), &[key, entry]) if !(map.contains_key(key) && map.contains_key(entry)) => {
                 map.into_iter().map(|(name, value)| json!({key: name, entry: value})).collect()
             }
+            (Value::Object(map), &[key, entry, ..])
+                if items["x-keyed"] == true && !map.keys().any(|name| fields.contains(&name)) =>
+            {
+                map.into_iter().map(|(name, value)| json!({key: name, entry: value})).collect()
+            }
             (single, _) => vec![single],
         };
         given.into_iter().map(|item| self.value(name, items, item)).collect()

@@ -17,6 +17,7 @@ pub enum Direction {
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[schemars(extend("x-keyed" = true))]
 pub struct Goal {
     /// The response's name. Not needed if there is only one.
     pub response: Option<String>,

@@ -3,7 +3,7 @@
 pub mod analysis;
 mod classical;
 mod constraint;
-mod domain;
+pub(crate) mod domain;
 pub mod evaluate;
 mod goal;
 pub mod optimal;
@@ -45,6 +45,9 @@ pub struct Outline {
     pub order: ModelOrder,
     /// The factors that are set once for each whole plot.
     pub hard_to_change: Vec<usize>,
+    /// What the last wave was proposed for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub campaign: Option<crate::decide::Campaign>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]

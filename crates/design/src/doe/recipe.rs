@@ -153,7 +153,7 @@ impl Recipe {
         let order =
             self.model_order.unwrap_or(if is_curved { ModelOrder::Quadratic } else { ModelOrder::Linear });
         let mut random = ChaCha8Rng::seed_from_u64(seed.into());
-        let outline = Outline { kind: Some(kind), space, order, hard_to_change: Vec::new() };
+        let outline = Outline { kind: Some(kind), space, order, hard_to_change: Vec::new(), campaign: None };
         let Plan { mut runs, hard_to_change, fraction, axial_distance, notes } = match kind.is_optimal() {
             true => optimal::plan(&outline, self, seed, effort, runner)?,
             false => classical::plan(kind, self, &outline.space, &mut random)?,

@@ -22,6 +22,7 @@ mod plate_map;
 mod plot_data;
 mod power_analysis;
 mod predict;
+mod propose_and_decide;
 mod recommend;
 mod sample_data_table;
 mod simulate_power;
@@ -64,5 +65,6 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<create_design::CreateDesign>(),
         Entry::on_demand::<evaluate::Evaluate>(),
         Entry::on_demand::<analyze_design::AnalyzeDesign>(),
+        Entry::on_demand::<propose_and_decide::ProposeAndDecide>(),
     ]
 });

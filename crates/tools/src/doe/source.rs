@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use yates_design::doe::{Design, DesignType, MOST_RUNS, ModelOrder, Outline, Recipe};
+use yates_design::doe::{Design, DesignType, MOST_RUNS, ModelOrder, Outline, RUN, Recipe};
 use yates_protocol::{Category, Exposure};
 use yates_table::{Column, Table};
 
@@ -164,6 +164,7 @@ impl Source {
             space: self.region.space(false)?,
             order: ModelOrder::Linear,
             hard_to_change: Vec::new(),
+            campaign: None,
         };
         let design = sheet::read(outline, table, None)?;
         if let (false, Some(stranger)) = (is_file, design.responses.iter().find(|it| it.name != "response")) {
@@ -189,11 +190,14 @@ impl Source {
         }
         let rows: Vec<u32> = (0..self.runs.len() as u32).collect();
         let column = |name: &str| {
-            let texts: Vec<&str> = self
-                .runs
-                .iter()
-                .map(|run| run.iter().find(|it| it.factor == name).map_or("", |it| it.value.trim()))
-                .collect();
+            // Proposed runs have numbers, and may be listed after runs that have none.
+            let text = |(run, place): (&Vec<Setting>, usize)| match run.iter().find(|it| it.factor == name) {
+                Some(setting) => setting.value.trim().to_owned(),
+                None if name == RUN => place.to_string(),
+                None => String::new(),
+            };
+            let texts: Vec<String> = self.runs.iter().zip(1..).map(text).collect();
+            let texts: Vec<&str> = texts.iter().map(String::as_str).collect();
             Column::from_level_texts(name, &texts, &rows)
         };
         Ok(Table::new(names.into_iter().map(column).collect()))

@@ -16,6 +16,7 @@ mod numbers;
 mod plates;
 mod power;
 mod privacy;
+mod proposals;
 mod recommend;
 mod robustness;
 mod simulation;

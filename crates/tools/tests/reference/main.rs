@@ -46,7 +46,10 @@ macro_rules! areas {
     )*};
 }
 
-areas!(seed, anova, lmm, lm, glm, means, groups, curve, survival, analyze, errors, report, power, design);
+areas!(
+    seed, anova, lmm, lm, glm, means, groups, curve, survival, analyze, errors, report, power, optimize,
+    design
+);
 
 #[wasm_bindgen_test(unsupported = test)]
 fn the_comparison_notices_each_kind_of_difference() {

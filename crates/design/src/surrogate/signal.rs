@@ -1,0 +1,101 @@
+//! Whether the results depend on the settings at all: a permutation test, so it holds for any kind of noise.
+
+use std::collections::BTreeMap;
+
+use nalgebra::{DMatrix, DVector};
+use rand::{SeedableRng, seq::SliceRandom};
+use rand_chacha::ChaCha8Rng;
+use yates_stats::{Progress, Result, descriptive::mean};
+
+use super::{
+    Observations,
+    kernel::{Axes, Pair, matern},
+    triangle,
+};
+use crate::doe::PLACES;
+
+const SHUFFLES: usize = 399;
+/// Beyond this many runs, a lone active factor shows in the surfaces of all factors too.
+const MOST_RUNS_FOR_LONE_FACTORS: usize = 60;
+
+type Shape = Box<dyn Fn(&Pair) -> f64>;
+
+/// The statistic is the Bayes factor, against noise alone, of a fixed family of surfaces.
+pub fn p_value(axes: &Axes, seen: &Observations, progress: &dyn Progress) -> Result<f64> {
+    let (count, pairs) = (seen.values.len(), super::pairs(axes, seen));
+    let arrangements = arrangements(seen);
+    let mut evidence = vec![f64::NEG_INFINITY; arrangements.len()];
+    for (shape, strength) in surfaces(axes.count(), count) {
+        progress.check("Comparing the results with noise", None)?;
+        let mut matrix = DMatrix::identity(count, count);
+        // The constant stands for the unknown mean.
+        triangle(count).zip(&pairs).for_each(|(place, pair)| matrix[place] += 1e4 + strength * shape(pair));
+        let Some(cholesky) = matrix.cholesky() else { continue };
+        let log_root: f64 = cholesky.l_dirty().diagonal().iter().map(|&it| libm::log(it)).sum();
+        for (total, values) in evidence.iter_mut().zip(&arrangements) {
+            let left = cholesky.l_dirty().solve_lower_triangular_unchecked(values).norm();
+            let own = -log_root - (count - 1) as f64 * libm::log(left);
+            *total = total.max(own) + libm::log1p(libm::exp(-(*total - own).abs()));
+        }
+    }
+    let as_strong = evidence.iter().filter(|&&shuffled| shuffled >= evidence[0] - 1e-6).count();
+    Ok(as_strong as f64 / evidence.len() as f64)
+}
+
+/// Each with its variance over that of the noise.
+fn surfaces(factors: usize, runs: usize) -> Vec<(Shape, f64)> {
+    let mut surfaces: Vec<(Shape, f64)> = Vec::new();
+    for strength in [1.0, 30.0] {
+        surfaces.push((Box::new(|pair| pair.trends[0]), strength));
+        surfaces.push((Box::new(|pair| pair.trends.iter().sum::<f64>() / 2.0), strength));
+        for squared_length in [0.1, 0.6].map(|each| each * factors as f64) {
+            surfaces.push((
+                Box::new(move |pair| matern(pair.squared_distances.iter().sum::<f64>() / squared_length).0),
+                2.0 * strength,
+            ));
+        }
+    }
+    for factor in (0..factors).filter(|_| runs <= MOST_RUNS_FOR_LONE_FACTORS) {
+        surfaces.push((
+            Box::new(move |pair| matern(pair.squared_distances[factor] / 2.0).0 + 0.05 * pair.trends[0]),
+            15.0,
+        ));
+    }
+    surfaces
+}
+
+/// The results as they are, and then shuffled as the design allows: within blocks, and whole plots as wholes.
+fn arrangements(seen: &Observations) -> Vec<DVector<f64>> {
+    let code = |name: &str, row: usize| {
+        seen.groupings.iter().find(|it| it.name == name).map_or(0, |it| it.codes[row])
+    };
+    let mut blocks: BTreeMap<u32, BTreeMap<u32, Vec<usize>>> = BTreeMap::new();
+    for row in 0..seen.values.len() {
+        blocks.entry(code(PLACES[0], row)).or_default().entry(code(PLACES[1], row)).or_default().push(row);
+    }
+    let mut centred = DVector::from_column_slice(&seen.values);
+    let mut alike: BTreeMap<(u32, usize), Vec<Vec<usize>>> = BTreeMap::new();
+    for (block, plots) in blocks {
+        let level = mean(&plots.values().flatten().map(|&row| seen.values[row]).collect::<Vec<_>>());
+        plots.values().flatten().for_each(|&row| centred[row] -= level);
+        plots.into_values().for_each(|plot| alike.entry((block, plot.len())).or_default().push(plot));
+    }
+    centred /= centred.amax().max(f64::MIN_POSITIVE);
+    // The verdict on the same results should not change with the seed of the proposals.
+    let mut random = ChaCha8Rng::seed_from_u64(0);
+    let shuffled = |_| {
+        let mut values = centred.clone();
+        for plots in alike.values() {
+            let mut moved = plots.clone();
+            moved.shuffle(&mut random);
+            moved.iter_mut().for_each(|plot| plot.shuffle(&mut random));
+            plots
+                .iter()
+                .flatten()
+                .zip(moved.iter().flatten())
+                .for_each(|(&to, &from)| values[to] = centred[from]);
+        }
+        values
+    };
+    std::iter::once(centred.clone()).chain((0..SHUFFLES).map(shuffled)).collect()
+}
