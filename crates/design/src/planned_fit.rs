@@ -5,7 +5,7 @@ use yates_table::r;
 
 use crate::{
     Structure, Terms,
-    experiment::{AnalysisMethod, Response, ResponseKind, Treatment, TreatmentKind},
+    experiment::{AnalysisMethod, Arrangement, Response, ResponseKind, Treatment, TreatmentKind},
 };
 
 #[derive(Clone, Debug, PartialEq)]
@@ -44,7 +44,11 @@ impl Structure<'_> {
         };
         if response.kind == Some(ResponseKind::TimeToEvent) {
             let shared = whole_units().find(|&(_, node)| !self.treatments_of(node).is_empty());
-            return PlannedFit::Survival { shared: shared.map(|(name, _)| name) };
+            let mut blocks =
+                self.experiment.blocks.iter().filter(|it| it.arrangement == Some(Arrangement::ByTreatment));
+            return PlannedFit::Survival {
+                shared: shared.map(|(name, _)| name).or(blocks.next().map(|it| it.name.clone())),
+            };
         }
         let Some(dose) = treatments.iter().position(|treatment| self.seeks_ec50(treatment)) else {
             return PlannedFit::Model;
@@ -77,9 +81,14 @@ impl PlannedFit {
                 terms.code()
             ),
             Self::Curve { dose, .. } => format!("{name} ~ {}", r::name(dose)),
-            Self::Survival { .. } => {
-                let predictors: Vec<String> =
-                    terms.factors.iter().chain(&terms.fixed_blocks).map(|name| r::name(name)).collect();
+            Self::Survival { shared } => {
+                let predictors: Vec<String> = terms
+                    .factors
+                    .iter()
+                    .chain(&terms.fixed_blocks)
+                    .map(|name| r::name(name))
+                    .chain(shared.iter().map(|unit| format!("cluster({})", r::name(unit))))
+                    .collect();
                 format!(
                     "Surv({name}, {}) ~ {}",
                     r::name(&response.companion().unwrap_or_default()),
@@ -102,7 +111,7 @@ impl PlannedFit {
                 "Kaplan-Meier curves, the log-rank test and a Cox model".into()
             }
             Self::Survival { shared: Some(unit) } => {
-                format!("a Cox model with a frailty for {unit}, which Yates cannot fit")
+                format!("a Cox model clustered by {unit}, in R, since Yates has none")
             }
             Self::Model => {
                 let family = match response.model_kind() {

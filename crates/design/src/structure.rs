@@ -5,7 +5,7 @@ use yates_stats::{Error, Fault, Result};
 
 use crate::{
     Experiment,
-    experiment::{Nuisance, TreatmentKind, Unit, UnitKind},
+    experiment::{Arrangement, Nuisance, TreatmentKind, Unit, UnitKind},
 };
 
 /// A kind of unit: one that was declared, or one that they imply, such as a mouse at one time.
@@ -75,10 +75,14 @@ impl<'e> Structure<'e> {
             .partition(|&index| experiment.treatments[index].is(TreatmentKind::Repeated));
         let count = self.count(unit, &parents, &treatments)?;
         let is_in_organism = parents.iter().any(|&parent| self.nodes[parent].kind == UnitKind::Organism);
+        let is_from_source = parents.iter().any(|&parent| self.nodes[parent].kind.is_biological());
         let kind = unit.kind.unwrap_or_else(|| match UnitKind::of(&unit.name) {
             _ if is_in_organism && ["day", "week", "month"].contains(&unit.name.to_lowercase().as_str()) => {
                 UnitKind::Period
             }
+            // A replicate or a leaf that is treated apart still has the biology of what it was taken from.
+            UnitKind::Repeat if is_from_source && !treatments.is_empty() => UnitKind::Vessel,
+            UnitKind::Other if is_in_organism => UnitKind::Sample,
             kind => kind,
         });
         let name = unit.name.clone();
@@ -187,17 +191,27 @@ impl<'e> Structure<'e> {
         self.lineage(node).flat_map(|outer| self.nodes[outer].treatments.clone()).collect()
     }
 
-    /// The node that is shared out among a block's levels.
+    /// The node that is shared out among a block's levels. Unless it is named, it is the largest that can be,
+    /// so that no whole plot or cage is cut in two.
     pub fn held_by(&self, block: &Nuisance) -> Option<usize> {
-        let is_treated = |node: &Node| {
-            node.treatments
-                .iter()
-                .any(|&index| !self.experiment.treatments[index].is(TreatmentKind::Repeated))
-        };
-        match &block.holds {
-            Some(name) => self.named(name),
-            None => self.nodes.iter().rposition(is_treated).or((!self.nodes.is_empty()).then_some(0)),
+        if let Some(name) = &block.holds {
+            return self.named(name);
         }
+        let is_treated = |node: &usize| {
+            let treatments = &self.nodes[*node].treatments;
+            treatments.iter().any(|&index| !self.experiment.treatments[index].is(TreatmentKind::Repeated))
+        };
+        let treated = || (0..self.nodes.len()).filter(is_treated);
+        let Some(innermost) = treated().next_back() else { return (!self.nodes.is_empty()).then_some(0) };
+        let count = block.count.unwrap_or(1) as usize;
+        let suits = |node: &usize| match is_treated(node) {
+            true => self.total(*node).is_none_or(|total| total >= count),
+            false => {
+                block.arrangement == Some(Arrangement::Balanced)
+                    && self.total(*node).is_some_and(|total| total.is_multiple_of(count))
+            }
+        };
+        self.lineage(innermost).find(suits).or(Some(innermost))
     }
 
     /// The animal or independent repeat that a treated well, or the like, draws its material from.
@@ -251,7 +265,7 @@ impl<'e> Structure<'e> {
 impl Nuisance {
     /// Whether it is known beforehand which unit falls where.
     pub fn is_planned(&self) -> bool {
-        self.arrangement.is_some_and(|it| it != crate::experiment::Arrangement::Unplanned)
+        self.arrangement.is_some_and(|it| it != Arrangement::Unplanned)
     }
 }
 

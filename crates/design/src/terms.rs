@@ -74,7 +74,10 @@ impl Terms {
     /// What `study::analyse` is asked, of real and of simulated data alike.
     pub fn question(&self, experiment: &Experiment, response: &Response) -> Question {
         let references = experiment.treatments.iter().filter_map(|it| {
-            Some((it.name.clone(), experiment.control_level(it).or(it.levels.first())?.clone()))
+            Some((
+                it.name.clone(),
+                experiment.control_level(it).or(it.lowest_level()).or(it.levels.first())?.clone(),
+            ))
         });
         Question {
             response: response.name.clone(),

@@ -101,8 +101,7 @@ fn days_and_operators_are_balanced_against_the_treatments_and_each_other() {
         let blocks = json!([{"name": "day", "count": 3, "arrangement": "balanced"}, {"name": "operator", "count": 3, "arrangement": "balanced"}]);
         let allocation = allocate(json!([{"name": "mouse", "per_treatment": 6}]), 3, "mouse", blocks, seed);
         assert_eq!([spread(&allocation, "day", "A"), spread(&allocation, "operator", "A")], [(2, 2); 2]);
-        let (fewest, most) = spread(&allocation, "day", "operator");
-        assert!(fewest >= 1 && most <= 3, "seed {seed}: {fewest} to {most}");
+        assert_eq!(spread(&allocation, "day", "operator"), (2, 2));
     }
 }
 
@@ -112,4 +111,18 @@ fn within_a_day_the_order_of_work_is_not_that_of_the_treatments() {
     let allocation = allocate(json!([{"name": "mouse", "per_treatment": 20}]), 2, "mouse", blocks, 0);
     assert!(codes(&allocation, "day").is_sorted());
     assert!(codes(&allocation, "A").windows(2).filter(|pair| pair[0] != pair[1]).count() > 10);
+}
+
+#[test]
+fn two_balanced_blocks_make_a_latin_square() {
+    for size in 2..8 {
+        let blocks =
+            ["row", "column"].map(|name| json!({"name": name, "count": size, "arrangement": "balanced"}));
+        let allocation =
+            allocate(json!([{"name": "plot", "per_treatment": size}]), size, "plot", json!(blocks), 1);
+        assert_eq!(
+            [("row", "column"), ("row", "A"), ("column", "A")].map(|(a, b)| spread(&allocation, a, b)),
+            [(1, 1); 3]
+        );
+    }
 }

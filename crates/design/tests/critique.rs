@@ -182,3 +182,33 @@ fn a_million_cells_add_only_residual_df() {
         .collect();
     assert_eq!(dfs, [1, 8, 999_990]);
 }
+
+#[test]
+fn blocks_given_apart_hold_whole_plots() {
+    let mut split = design(
+        json!([{"name": "plot", "per_treatment": 4}, {"name": "subplot", "within": ["plots"]}]),
+        &[("A", 2, "plot"), ("B", 3, "subplot")],
+    );
+    split.blocks =
+        serde_json::from_value(json!([{"name": "block", "count": 4, "arrangement": "balanced"}])).unwrap();
+    assert_eq!(
+        Skeleton::of(&split).unwrap().strata.iter().map(|it| it.residual_df).collect::<Vec<_>>(),
+        [3, 3, 12]
+    );
+}
+
+#[test]
+fn loose_descriptions_are_read_as_meant() {
+    let treatments = |dose: [&str; 3], week: Value| json!([{"name": "dose", "kind": "dose", "levels": dose, "applied_to": "mouse"}, week]);
+    let mouse = json!({"name": "mouse", "per_treatment": 4});
+    let loose = experiment(json!({
+        "units": [mouse, {"name": "timepoint", "within": ["mice"]}],
+        "treatments": treatments(["0", "0.1 mg/kg", "1mg/kg"], json!({"name": "week", "levels": ["1", "2"], "applied_to": "timepoint"})),
+    }));
+    let mut exact = experiment(json!({
+        "units": [mouse],
+        "treatments": treatments(["0", "0.1", "1"], json!({"name": "week", "levels": ["1", "2"], "applied_to": "mouse", "kind": "repeated"})),
+    }));
+    exact.treatments[0].dose_unit = Some("mg/kg".into());
+    assert_eq!(loose, exact);
+}

@@ -99,7 +99,7 @@ pub fn counted(how_many: usize, noun: &str) -> String {
 /// assert_eq!(["mouse", "batch", "colony", "day", "cells"].map(plural), ["mice", "batches", "colonies", "days", "cells"]);
 /// ```
 pub fn plural(noun: &str) -> String {
-    const ENDINGS: &str = "ouse:ice fish:fish sheep:sheep leaf:leaves calf:calves shelf:shelves larva:larvae person:people \
+    const ENDINGS: &str = "ouse:ice mice:mice fish:fish sheep:sheep leaf:leaves calf:calves shelf:shelves larva:larvae person:people \
                            child:children ch:ches sh:shes ss:sses us:uses x:xes s:s ay:ays ey:eys oy:oys y:ies";
     let mut endings = ENDINGS.split(' ').filter_map(|pair| pair.split_once(':'));
     let changed = endings.find_map(|(one, many)| Some(format!("{}{many}", noun.strip_suffix(one)?)));

@@ -2,6 +2,7 @@
 
 use rand::seq::SliceRandom;
 use rand_chacha::ChaCha8Rng;
+use yates_protocol::format::counted;
 use yates_stats::{Fault, Result};
 
 use super::{Grid, Part, Variable};
@@ -19,10 +20,9 @@ pub(super) fn share_out(grid: &Grid, random: &mut ChaCha8Rng) -> Result<Vec<Vari
         if count > first_rows.len() {
             return Err(Fault::InvalidArgument.error(
                 format!(
-                    "There are {count} of {}, but only {} of {} to share among them.",
-                    block.name,
-                    first_rows.len(),
-                    structure.nodes[node].name
+                    "There are {}, but only {} to share among them.",
+                    counted(count, &block.name),
+                    counted(first_rows.len(), &structure.nodes[node].name)
                 ),
                 "Lower the block's count, or name a smaller unit under 'holds'.",
             ));
@@ -36,8 +36,18 @@ pub(super) fn share_out(grid: &Grid, random: &mut ChaCha8Rng) -> Result<Vec<Vari
             order.iter().enumerate().for_each(|(rank, &member)| levels[member] = rank * count / cells.len());
         } else {
             // Dealt like cards, one treatment after another, so each level gets its share of each.
-            order.sort_by_key(|&member| cells[member]);
-            order.iter().enumerate().for_each(|(rank, &member)| levels[member] = rank % count);
+            let earlier = |member: usize| {
+                shared.iter().map(|block| block.codes[first_rows[member]]).collect::<Vec<_>>()
+            };
+            order.sort_by_cached_key(|&member| (cells[member], earlier(member)));
+            let mut labels: Vec<usize> = (0..count).collect();
+            labels.shuffle(random);
+            let mut next = 0;
+            for alike in order.chunk_by(|&a, &b| cells[a] == cells[b]) {
+                alike.iter().zip(next..).for_each(|(&member, turn)| levels[member] = labels[turn % count]);
+                // After whole rounds the next treatment starts further on, which makes Latin squares.
+                next += if alike.len() % count == 0 { shared.len() } else { alike.len() };
+            }
             for earlier in &shared {
                 let others: Vec<usize> = first_rows.iter().map(|&row| earlier.codes[row] as usize).collect();
                 cross(&mut levels, count, &others, order.chunk_by(|&a, &b| cells[a] == cells[b]));

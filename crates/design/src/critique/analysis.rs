@@ -71,9 +71,11 @@ fn pairing(review: &Review) -> Option<Finding> {
         .filter(|&index| method != PairedTTest || review.experiment.treatments[index].levels.len() > 2)
     {
         let (unit, time) = (structure.replication(index)?.unit, &review.experiment.treatments[index].name);
-        return Some(Serious.finding(
+        // An ANOVA may have been meant as one for repeated measures, and a stated unit may be reduced to one number.
+        let is_sure = method != Anova && review.analysis.unit.is_none();
+        return Some(if is_sure { Serious } else { Moderate }.finding(
             "repeated_measures",
-            format!("Each {unit} is measured at every {time}, so its values are related. The analysis in mind would pool them as if they were not, or test each {time} in turn."),
+            format!("Each {unit} is measured at every {time}, so its values are related. A test that pools them, or one test for each {time}, would give false positives."),
             format!("Fit the mixed model below, or reduce each {unit} to one number chosen in advance, such as its change or its area under the curve."),
         ));
     }
@@ -93,9 +95,9 @@ fn pairing(review: &Review) -> Option<Finding> {
             "A paired t test is planned, but nothing in the design pairs one unit with another.",
             "Use an unpaired test, or describe the pairs as a unit that holds one of each treatment.",
         )),
-        (TTest | Anova | RankTest, Some(block)) => Some(Moderate.finding(
+        (TTest | Anova | RankTest, Some(block)) => Some(if method == Anova { Minor } else { Moderate }.finding(
             "ignored_blocks",
-            format!("Treatments are compared within each {block}, but the analysis in mind leaves that out, so differences between {} stay in its error.", plural(block)),
+            format!("Treatments are compared within each {block}. If the analysis leaves that out, differences between {} stay in its error.", plural(block)),
             format!("Put {block} in the model, as below."),
         )),
         _ => None,
@@ -140,7 +142,10 @@ fn many_outcomes(review: &Review) -> Option<Finding> {
 
 fn many_comparisons(review: &Review) -> Option<Finding> {
     let compared = review.experiment.treatments.iter().filter(|it| !review.structure.seeks_ec50(it));
-    let groups: usize = compared.map(|it| it.levels.len().max(1)).product();
+    let levels = compared.map(|it| it.levels.len().max(1));
+    // Unless it is stated, no more is assumed than the pairs within one treatment.
+    let is_stated = review.analysis.comparisons.is_some();
+    let groups: usize = if is_stated { levels.product() } else { levels.max()? };
     let is_piecemeal = matches!(review.analysis.method, Some(TTest | PairedTTest));
     let tests = match review.analysis.comparisons {
         _ if !review.analysis.adjusted.map_or(is_piecemeal, |adjusted| !adjusted) => return None,
@@ -149,7 +154,7 @@ fn many_comparisons(review: &Review) -> Option<Finding> {
         Some(Comparisons::AllPairs) | None => groups * (groups - 1) / 2,
     };
     (tests > 1).then(|| {
-        if tests < VERY_MANY { Moderate } else { Serious }.finding(
+        if tests < VERY_MANY || !is_stated { Moderate } else { Serious }.finding(
             "multiple_comparisons",
             format!("{groups} groups give {} unadjusted comparisons. If all are alike, the chance that one has p < 0.05 is {}.", format::count(tests), false_alarm(tests)),
             "Name one primary comparison, or adjust: Dunnett's method against a control, Tukey's for all pairs.",

@@ -1,12 +1,13 @@
 //! Bias that can enter while the experiment is carried out.
 
 use yates_protocol::format::{self, plural};
+use yates_stats::study::Hint;
 
 use super::{Finding, Review, Severity::*};
-use crate::experiment::{Blinding, EdgeWells, Randomisation, RunOrder, TreatmentKind, UnitKind};
+use crate::experiment::{Blinding, EdgeWells, Randomisation, RunOrder, Treatment, TreatmentKind, UnitKind};
 
 pub(super) fn findings(review: &Review) -> Vec<Finding> {
-    [randomisation, blinding, run_order, carry_over, edges, only_traits]
+    [randomisation, blinding, run_order, carry_over, fixed_order, edges, only_traits]
         .into_iter()
         .filter_map(|rule| rule(review))
         .collect()
@@ -85,6 +86,26 @@ fn carry_over(review: &Review) -> Option<Finding> {
         "carry_over",
         format!("Each {subject} gets the levels of {treatment} in turn, {state}. What is left of one will be put down to the next."),
         format!("Wait at least five half-lives between periods. If the effect lasts, give each {subject} one level only."),
+    ))
+}
+
+/// Treatments that were described as if they were times.
+fn fixed_order(review: &Review) -> Option<Finding> {
+    let experiment = review.experiment;
+    let is_given = |it: &Treatment| {
+        experiment.washout.is_some() && review.crossover().is_none() || Hint::of(&it.name) == Hint::Setting
+    };
+    let index = experiment
+        .treatments
+        .iter()
+        .position(|it| it.is(TreatmentKind::Repeated) && !it.names_a_time() && is_given(it))?;
+    let (treatment, unit) = (&experiment.treatments[index], review.structure.replication(index)?.unit);
+    let name = &treatment.name;
+    // Rising doses often cannot be given in any other order.
+    Some(if treatment.amounts().is_some() { Moderate } else { Serious }.finding(
+        "carry_over",
+        format!("Every {unit} gets the levels of {name} in the same order, so their effects cannot be told from the passing of time, or from what went before."),
+        format!("Make it a crossover: add a unit named period within {unit}, and apply {name} to that as an assigned treatment."),
     ))
 }
 

@@ -96,7 +96,9 @@ impl Review<'_> {
     /// Whether everything that is treated is a well, a dish or the like.
     fn is_in_vitro(&self) -> bool {
         self.assigned_nodes().next().is_some()
-            && self.assigned_nodes().all(|node| self.structure.nodes[node].kind.is_technical())
+            && self
+                .assigned_nodes()
+                .all(|node| matches!(self.structure.nodes[node].kind, UnitKind::Vessel | UnitKind::Plate))
     }
 
     /// Whether a unit gets assigned treatments one after another.

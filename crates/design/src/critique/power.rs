@@ -80,28 +80,39 @@ impl MainComparison {
             let multiple = self.each / self.replication.n as f64;
             Box::new(move |n| plan.power(n * multiple, effect))
         };
-        // Counts vary at least as chance alone makes them.
-        let (sd, is_bound) = match (response.kind, response.sd, response.baseline) {
-            (Some(ResponseKind::TimeToEvent), _, baseline) => {
-                let log_ratio = libm::log(baseline? / (baseline? + difference));
+        let (before, after) =
+            (response.baseline.unwrap_or(f64::NAN), response.baseline.unwrap_or(f64::NAN) + difference);
+        // The effect is taken on the scale where the spread is even. `sd` is the control's, and is at least what chance alone gives.
+        let spread = |by_chance: f64| response.sd.unwrap_or(by_chance / self.rows_in_unit.sqrt());
+        let effect = match response.kind {
+            Some(ResponseKind::TimeToEvent) => {
+                let log_ratio =
+                    Some(libm::log(before / after)).filter(|ratio| ratio.is_finite() && is_lone_row)?;
                 return Some((two_groups(Comparison::LogRank { event_probability: 1.0 }, log_ratio), true));
             }
-            (Some(ResponseKind::Proportion), None, Some(first))
-                if response.out_of == Some(1) && is_lone_row =>
-            {
-                return Some((two_groups(Comparison::Proportions { first }, difference), false));
+            Some(ResponseKind::Proportion) if response.out_of == Some(1) && is_lone_row => {
+                return Some((
+                    two_groups(Comparison::Proportions { first: response.baseline? }, difference),
+                    false,
+                ));
             }
-            (_, Some(sd), _) => (sd, false),
-            (Some(ResponseKind::Count), None, Some(baseline)) => {
-                (((baseline + difference / 2.0) / self.rows_in_unit).sqrt(), true)
+            Some(ResponseKind::Proportion) => {
+                let by_chance =
+                    (before * (1.0 - before) / response.out_of.map_or(f64::NAN, f64::from)).sqrt();
+                2.0 * (libm::asin(after.sqrt()) - libm::asin(before.sqrt()))
+                    * (before * (1.0 - before)).sqrt()
+                    / spread(by_chance)
             }
-            (Some(ResponseKind::Proportion), None, Some(baseline)) => {
-                let middle = baseline + difference / 2.0;
-                ((middle * (1.0 - middle) / (self.rows_in_unit * f64::from(response.out_of?))).sqrt(), true)
+            Some(ResponseKind::Count) => {
+                2.0 * (after.sqrt() - before.sqrt()) * before.sqrt() / spread(before.sqrt())
             }
-            _ => return None,
+            _ if response.log_scale == Some(true) => {
+                libm::log(after / before) / libm::log1p((response.sd? / before).powi(2)).sqrt()
+            }
+            _ => difference / response.sd?,
         };
-        Some((Box::new(move |n| self.t_power(n, difference / sd)), is_bound))
+        (!effect.is_nan())
+            .then(|| (Box::new(move |n| self.t_power(n, effect)) as PowerOfN, response.sd.is_none()))
     }
 
     fn low_power(&self, review: &Review) -> Option<Finding> {
@@ -119,7 +130,8 @@ impl MainComparison {
             ));
         };
         let power = power_with(*n as f64);
-        if power >= WANTED {
+        // What rounds to the wanted power is as good as it.
+        if power >= WANTED - 0.005 {
             return None;
         }
         let sizes: Vec<usize> = (*n..n.saturating_add(MOST_MULTIPLE)).collect();

@@ -3,7 +3,7 @@
 use yates_protocol::format::{self, plural};
 
 use super::Review;
-use crate::experiment::{ResponseKind, UnitKind};
+use crate::experiment::{ResponseKind, TreatmentKind, UnitKind};
 
 pub(super) fn open(review: &Review) -> Vec<String> {
     let (experiment, structure) = (review.experiment, &review.structure);
@@ -44,8 +44,41 @@ pub(super) fn open(review: &Review) -> Vec<String> {
         );
         ask(
             response.kind == Some(ResponseKind::Proportion) && response.out_of.is_none(),
-            format!("Out of how many is {name} scored?"),
+            format!(
+                "Out of how many is {name} scored? A share that is not counted, such as an area, is a measurement."
+            ),
         );
+    }
+    for (index, treatment) in experiment.treatments.iter().enumerate() {
+        let (name, Some(place)) = (&treatment.name, structure.treated(index)) else { continue };
+        let (unit, source) = (
+            &structure.nodes[place],
+            structure.lineage(place).rfind(|&outer| structure.nodes[outer].kind == UnitKind::Repeat),
+        );
+        ask(
+            treatment.kind.is_none() && treatment.names_a_time(),
+            format!(
+                "Is each {} measured at one {name} only, as described? If it is followed through them all, make {name} repeated.",
+                unit.name
+            ),
+        );
+        ask(
+            treatment.is(TreatmentKind::Repeated) && !treatment.names_a_time(),
+            format!(
+                "Is {name} where or when you measure? If it is something that you give, apply it to a unit named period, so that its order is randomised."
+            ),
+        );
+        if let Some(source) = source
+            .filter(|_| unit.kind == UnitKind::Other && unit.count > structure.combinations(&unit.treatments))
+        {
+            let (units, source) = (plural(&unit.name), &structure.nodes[source].name);
+            ask(
+                true,
+                format!(
+                    "Are the {units} of one {source} independent, as n takes them to be? If they share their material, set their kind to vessel."
+                ),
+            );
+        }
     }
     let has_assigned = experiment.treatments.iter().any(|it| it.is_assigned());
     ask(

@@ -113,7 +113,7 @@ fn subsamples(review: &Review, index: usize) -> Option<Finding> {
         ),
     };
     let remedy = format!(
-        "Average the {parts} {} first, or fit the mixed model below.",
+        "Average the {parts} {} first, or fit the model below.",
         if replication.is_within {
             format!("of each {unit} and treatment")
         } else {
@@ -239,7 +239,7 @@ fn nuisance(review: &Review, block: &Nuisance) -> Option<Finding> {
                 let is_ignored = review.flat_method().is_some() || review.analysis.unit.is_some() && review.analysis.method.is_none();
                 let message = format!("Each {name} holds a single treatment, so n is {} to a group, not the number of {units}.", counted(count / groups, name));
                 match is_ignored {
-                    true => Serious.finding("pseudo_replication", message + " The analysis in mind ignores that.", format!("{balance} Otherwise fit the mixed model below.")),
+                    true => Serious.finding("pseudo_replication", message + " The analysis in mind ignores that.", format!("{balance} Otherwise fit the model below.")),
                     false => Moderate.finding("clustered_treatments", message, format!("{balance} Otherwise decide at random which {name} gets which.")),
                 }
             }

@@ -2,7 +2,9 @@
 
 use yates_stats::{Fault, Result};
 
-use super::{Control, Experiment, Nuisance, PlannedAnalysis, Response, Treatment, Unit, same_name};
+use super::{
+    Control, Experiment, Nuisance, PlannedAnalysis, Response, Treatment, Unit, same_name, same_thing,
+};
 
 /// Moves each of these fields from `$change` to `$old`, if it is given.
 macro_rules! take_given {
@@ -19,8 +21,11 @@ trait Named: Sized {
 fn merge<T: Named>(list: &mut Vec<T>, changes: Vec<T>) {
     let known = list.len();
     for change in changes {
-        match list[..known].iter_mut().find(|old| same_name(old.name(), change.name())) {
-            Some(old) => old.amend(change),
+        let place = |is_same: fn(&str, &str) -> bool| {
+            list[..known].iter().position(|old| is_same(old.name(), change.name()))
+        };
+        match place(same_name).or(place(same_thing)) {
+            Some(old) => list[old].amend(change),
             None => list.push(change),
         }
     }
@@ -115,7 +120,7 @@ impl Named for Treatment {
         if !change.levels.is_empty() {
             self.levels = change.levels;
         }
-        take_given!(self, change: applied_to, kind, expected_ec50);
+        take_given!(self, change: applied_to, kind, expected_ec50, dose_unit);
     }
 }
 

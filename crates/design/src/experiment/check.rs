@@ -3,7 +3,7 @@
 use yates_protocol::format;
 use yates_stats::{Error, Fault, Result};
 
-use super::{Experiment, Response, ResponseKind, Treatment, TreatmentKind, same_name};
+use super::{Experiment, Response, ResponseKind, Treatment, TreatmentKind, same_name, same_thing};
 use crate::Structure;
 
 /// The column of a sheet that tells its rows apart.
@@ -33,13 +33,17 @@ impl Experiment {
         self.check_names()?;
         let units: Vec<String> = self.units.iter().map(|unit| unit.name.clone()).collect();
         let respell = |name: &mut String| {
-            let known = units.iter().find(|unit| same_name(unit, name)).ok_or_else(|| {
-                let listed = if units.is_empty() { "none yet".into() } else { format::list(&units) };
-                invalid(
-                    format!("'{name}' is not among the units."),
-                    format!("Add it to 'units', or use one of them ({listed})."),
-                )
-            })?;
+            let known = units
+                .iter()
+                .find(|unit| same_name(unit, name))
+                .or(units.iter().find(|unit| same_thing(unit, name)))
+                .ok_or_else(|| {
+                    let listed = if units.is_empty() { "none yet".into() } else { format::list(&units) };
+                    invalid(
+                        format!("'{name}' is not among the units."),
+                        format!("Add it to 'units', or use one of them ({listed})."),
+                    )
+                })?;
             name.clone_from(known);
             Ok::<(), Error>(())
         };
@@ -48,6 +52,7 @@ impl Experiment {
         self.responses.iter().try_for_each(check_response)?;
         self.treatments.iter_mut().try_for_each(check_treatment)?;
         Structure::of(&self)?;
+        self.fold_visits_into_times();
         Ok(self)
     }
 
@@ -162,6 +167,8 @@ fn check_response(response: &Response) -> Result<()> {
 
 fn check_treatment(treatment: &mut Treatment) -> Result<()> {
     treatment.levels.iter_mut().try_for_each(tidy)?;
+    treatment.dose_unit.iter_mut().try_for_each(tidy)?;
+    treatment.split_off_dose_unit();
     let name = &treatment.name;
     let amounts = treatment.amounts();
     let spelt: Vec<String> = amounts.iter().flatten().map(f64::to_string).collect();
@@ -180,7 +187,7 @@ fn check_treatment(treatment: &mut Treatment) -> Result<()> {
     if treatment.is(TreatmentKind::Dose) && amounts.is_none_or(|doses| doses.iter().any(|&dose| dose < 0.0)) {
         return Err(invalid(
             format!("The doses of '{name}' are not all numbers of zero or more."),
-            "Give bare numbers in one unit, with 0 for the vehicle, and put the unit in the name, as in dose_uM.",
+            "Give all of them in one unit, with 0 for the vehicle.",
         ));
     }
     if treatment.expected_ec50.is_some_and(|ec50| ec50 <= 0.0 || !treatment.is(TreatmentKind::Dose)) {

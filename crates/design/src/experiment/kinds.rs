@@ -85,7 +85,10 @@ const VOCABULARY: [(UnitKind, &str); 6] = [
         "experiment repeat replicate rep trial batch run passage prep preparation lot day differentiation transfection culture clone line",
     ),
     (UnitKind::Plate, "plate microplate"),
-    (UnitKind::Vessel, "well dish flask tube vial coverslip reaction cuvette insert transwell"),
+    (
+        UnitKind::Vessel,
+        "well dish flask tube vial coverslip reaction cuvette insert transwell organoid spheroid explant",
+    ),
     (
         UnitKind::Sample,
         "cell neuron section slice image reading measurement sample subsample aliquot leaf core quadrat injection",

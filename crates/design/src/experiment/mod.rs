@@ -3,12 +3,14 @@
 
 mod amend;
 mod check;
+mod intent;
 mod kinds;
 
 pub use check::{CODE, ORIGIN, PLAN, SAMPLE_ID};
 pub use kinds::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use yates_protocol::format::plural;
 use yates_table::is_control;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -158,12 +160,15 @@ pub struct Treatment {
     /// The smallest unit that can get a level of its own. For a drug in a cage's water, the cage.
     #[schemars(extend("x-control" = "unit"))]
     pub applied_to: Option<String>,
-    /// assigned if left out. A trait is inborn, as sex is. With repeated, each unit is measured at every level in turn.
+    /// assigned if left out. A trait is inborn, as sex is. repeated is for times or places at which each unit is measured. For a crossover, apply the treatment to a unit named period.
     #[schemars(extend("x-help" = "If not set, you assign it."))]
     pub kind: Option<TreatmentKind>,
     /// A guess at the dose that gives half the effect.
     #[schemars(extend("x-for" = {"kind": ["dose"]}, "x-label" = "Expected EC50"))]
     pub expected_ec50: Option<f64>,
+    /// What the doses are measured in.
+    #[schemars(extend("x-for" = {"kind": ["dose"]}, "x-example" = "µM"))]
+    pub dose_unit: Option<String>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
@@ -176,7 +181,7 @@ pub struct Nuisance {
     pub count: Option<u32>,
     /// How the treatments are spread over them.
     pub arrangement: Option<Arrangement>,
-    /// The unit that is shared out among them. If left out, the smallest that gets a treatment.
+    /// The unit that is shared out among them. If left out, the largest of which each can get every treatment.
     #[schemars(extend("x-control" = "unit", "x-advanced" = true))]
     pub holds: Option<String>,
 }
@@ -190,6 +195,8 @@ pub struct Control {
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct PlannedAnalysis {
+    /// For an ANOVA with blocks or repeated measures, give mixed_model.
+    #[schemars(extend("x-help" = ""))]
     pub method: Option<AnalysisMethod>,
     /// The unit that would be counted as n.
     #[schemars(extend("x-control" = "unit", "x-label" = "Counted as n"))]
@@ -203,6 +210,12 @@ pub struct PlannedAnalysis {
 /// Names match with case and outer spaces ignored.
 pub fn same_name(first: &str, second: &str) -> bool {
     first.trim().to_lowercase() == second.trim().to_lowercase()
+}
+
+/// As [`same_name`], with one of the two allowed to be the plural.
+fn same_thing(first: &str, second: &str) -> bool {
+    let is_plural = |one: &str, many: &str| same_name(&plural(&one.trim().to_lowercase()), many);
+    same_name(first, second) || is_plural(first, second) || is_plural(second, first)
 }
 
 impl Experiment {
@@ -253,6 +266,14 @@ impl Treatment {
     /// Whether the experimenter decides which unit gets which level.
     pub fn is_assigned(&self) -> bool {
         self.is(TreatmentKind::Assigned) || self.is(TreatmentKind::Dose)
+    }
+
+    pub fn lowest_level(&self) -> Option<&String> {
+        self.amounts()?
+            .into_iter()
+            .zip(&self.levels)
+            .min_by(|a, b| a.0.total_cmp(&b.0))
+            .map(|(_, level)| level)
     }
 
     /// The levels as numbers, if all are.

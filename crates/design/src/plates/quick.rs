@@ -5,7 +5,10 @@ use yates_stats::Result;
 use super::{WELL, invalid};
 use crate::{
     Experiment,
-    experiment::{Control, ControlKind, Randomisation, Response, Treatment, TreatmentKind, Unit},
+    experiment::{
+        AnalysisMethod, Control, ControlKind, PlannedAnalysis, Randomisation, Response, Treatment,
+        TreatmentKind, Unit,
+    },
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +56,7 @@ impl Quick {
             levels,
             kind,
             applied_to: Some(WELL.into()),
-            expected_ec50: None,
+            ..Treatment::default()
         };
         let dose = match &self.levels[..] {
             [only] => format!("{only}_dose"),
@@ -72,7 +75,12 @@ impl Quick {
                 "Give an 'experiment', two or more 'treatments' or 'samples', or a dilution series.",
             ));
         }
+        let has_doses = treatments.iter().any(|it| it.is(TreatmentKind::Dose));
         let experiment = Experiment {
+            analysis: has_doses.then(|| PlannedAnalysis {
+                method: Some(AnalysisMethod::Curve),
+                ..PlannedAnalysis::default()
+            }),
             responses: vec![Response { name: self.response, ..Response::default() }],
             units: vec![Unit { name: WELL.into(), per_treatment: Some(self.replicates), ..Unit::default() }],
             treatments,

@@ -18,7 +18,8 @@ pub(super) fn main_treatment(experiment: &Experiment, given: &Assumptions) -> Re
             |it: &Treatment| given.means.iter().all(|mean| find_level(&mean.level, &it.levels).is_some());
         let is_not_time = |it: &Treatment| !it.is(TreatmentKind::Repeated);
         let first = |suits: &dyn Fn(&Treatment) -> bool| treatments.iter().position(suits);
-        return Ok(first(&|it| has_the_levels(it) && is_not_time(it))
+        return Ok(first(&|it| has_the_levels(it) && it.is_assigned())
+            .or_else(|| first(&|it| has_the_levels(it) && is_not_time(it)))
             .or_else(|| first(&has_the_levels))
             .or_else(|| first(&is_not_time))
             .unwrap_or(0));

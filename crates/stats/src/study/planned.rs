@@ -90,8 +90,10 @@ pub(super) fn read<'a>(
         .iter()
         .map(|stratum| format!("As planned, {} has a random effect.", stratum.columns.join(":")))
         .collect();
-    let varying =
-        columns(&planned.fixed_blocks)?.into_iter().filter(|column| subset.partition(column).groups() > 1);
+    let varying = columns(&planned.fixed_blocks)?.into_iter().filter(|column| {
+        let blocks = subset.partition(column);
+        blocks.groups() > 1 && !strata.iter().any(|stratum| stratum.partition.same_as(&blocks))
+    });
     let settings: Vec<String> = varying.map(|column| column.name().into()).collect();
     notes.extend(settings.iter().map(|name| format!("As planned, the model allows for {name}.")));
     let study = Study { table, question, kind, treatments, groups, settings, progress };

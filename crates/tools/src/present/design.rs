@@ -24,9 +24,10 @@ pub fn summary(structure: &Structure) -> String {
     }
 }
 
-fn with_levels(Treatment { name, levels, .. }: &Treatment) -> String {
+fn with_levels(Treatment { name, levels, dose_unit, .. }: &Treatment) -> String {
+    let name = dose_unit.as_ref().map_or_else(|| name.clone(), |unit| format!("{name} in {unit}"));
     match levels.len() {
-        0 => name.clone(),
+        0 => name,
         1..=MOST_NAMED_LEVELS => format!("{name} ({})", levels.join(", ")),
         many => format!("{name} ({} levels)", format::count(many)),
     }
@@ -38,7 +39,30 @@ pub fn replication(structure: &Structure) -> Vec<String> {
         return Vec::new();
     }
     let treatments = 0..structure.experiment.treatments.len();
-    treatments.filter_map(|index| structure.replication(index)).map(|it| it.sentence()).collect()
+    let shares = structure
+        .experiment
+        .blocks
+        .iter()
+        .filter(|it| it.arrangement == Some(Arrangement::Balanced))
+        .filter_map(|block| {
+            let node = structure.held_by(block)?;
+            let (total, count, treatments) =
+                (structure.total(node)?, block.count? as usize, structure.treatments_of(node));
+            let parts = count * structure.combinations(&treatments)?;
+            let scope = if treatments.is_empty() { "" } else { " of each treatment" };
+            (total % parts == 0).then(|| {
+                format!(
+                    "Each {} gets {}{scope}.",
+                    block.name,
+                    format::counted(total / parts, &structure.nodes[node].name)
+                )
+            })
+        });
+    treatments
+        .filter_map(|index| structure.replication(index))
+        .map(|it| it.sentence())
+        .chain(shares)
+        .collect()
 }
 
 pub fn facts(structure: &Structure) -> Vec<String> {

@@ -9,22 +9,28 @@ use yates_table::{Column, Table, Values};
 const PART: usize = 20_000;
 const MOST_PARTS: usize = 1000;
 const PREFIX: &str = "keep-this-column:";
+/// Stands in a packed plan where its parts disagree.
+pub const SEVERAL: &str = "?";
 pub const SIMULATED: &str = "SIMULATED";
 
-/// The packed plan in numbered parts, once at the top and once more at the bottom.
+/// The packed plan in numbered parts, at the top, in the middle and at the bottom.
 pub fn column(packed: &str, rows: usize) -> Column {
     let parts: Vec<&str> = (0..packed.len())
         .step_by(PART)
         .filter_map(|start| packed.get(start..packed.len().min(start + PART)))
         .collect();
     let cell = |row: usize| {
-        let index = if row < parts.len() { row } else { rows - 1 - row };
+        let mut places =
+            [Some(row), Some(rows - 1 - row), row.checked_sub(rows / 2).filter(|_| rows > 4 * parts.len())]
+                .into_iter()
+                .flatten();
+        let index = places.find(|&index| index < parts.len()).unwrap_or(parts.len());
         parts.get(index).map_or_else(String::new, |part| format!("{PREFIX}{}:{part}", index + 1))
     };
     Column::from_labels(PLAN, (0..rows).map(cell))
 }
 
-/// The table without that column, and what it held. Parts of several plans make a text that does not unpack.
+/// The table without that column, and what it held.
 pub fn take(table: Table) -> (Table, Option<String>) {
     let (carriers, others): (Vec<Column>, Vec<Column>) =
         table.into_columns().into_iter().partition(|column| !parts(column).is_empty());
@@ -42,7 +48,7 @@ fn parts(column: &Column) -> BTreeMap<u32, String> {
             cells.levels().iter().filter_map(|cell| cell.strip_prefix(PREFIX)?.split_once(':'))
         {
             let known = parts.entry(number.parse().unwrap_or(0)).or_default();
-            *known = if known.is_empty() { part.into() } else { "?".into() };
+            *known = if known.is_empty() { part.into() } else { SEVERAL.into() };
         }
     }
     parts

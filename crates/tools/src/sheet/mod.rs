@@ -2,7 +2,10 @@
 
 pub mod blinding;
 pub mod carrier;
+mod integrity;
+mod labels;
 mod plan;
+mod readings;
 mod returned;
 
 use std::sync::Arc;
@@ -24,7 +27,8 @@ pub struct Sheet {
     sheet: File,
     #[serde(skip)]
     pub data: Arc<Dataset>,
-    #[serde(skip)]
+    /// Of a blinded sheet. A model is never sent it.
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub key: Option<Key>,
 }
 

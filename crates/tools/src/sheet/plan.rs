@@ -56,6 +56,13 @@ impl Plan {
     }
 
     pub fn unpack(packed: &str) -> Result<Self> {
+        if packed.contains(super::carrier::SEVERAL) {
+            return Err(Error::new(
+                Category::BadFile,
+                "The column yates_plan holds more than one plan, or a damaged copy of one.",
+                "If sheets were stacked, their units are not the same ones. Add a column for the run, delete yates_plan, and give 'response' and 'factors'.",
+            ));
+        }
         let bytes = STANDARD_NO_PAD
             .decode(packed)
             .ok()

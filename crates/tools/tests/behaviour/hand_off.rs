@@ -127,13 +127,14 @@ fn a_sheet_of_the_first_format_is_still_analysed() {
 fn the_plan_survives_a_lost_row_and_a_filter_and_damage_is_named() {
     let mut filled = weighed(false);
     filled.remove(1);
+    filled.remove(15);
     let mut fresh = workspace(&csv(&filled));
     fresh.execute_tool(
         "transform_data",
         json!({"steps": {"op": "filter", "condition": "mouse != \"mouse_30\""}}),
     );
     let result = fresh.execute_tool("analyze", json!({"data_id": "d2"}));
-    assert_eq!((&result["rows"]["used"], &result["replication"][0]["n_min"]), (&json!(28), &json!(5)));
+    assert_eq!((&result["rows"]["used"], &result["replication"][0]["n_min"]), (&json!(27), &json!(5)));
     let text = csv(&filled);
     let refusal = call(&format!("{}\n", &text[..text.len() - 20]), "analyze", json!({}));
     assert!(refusal["error"].as_str().unwrap().contains("changed or cut short"), "{refusal}");
@@ -241,7 +242,7 @@ fn a_description_that_contradicts_itself_is_refused_by_name() {
         (json!({"units": {"name": "day"}, "blocks": {"name": "Day"}}), "Two things are named"),
         (json!({"treatments": {"name": "t", "levels": ["1", "1.0"]}}), "twice"),
         (json!({"treatments": {"name": "t", "levels": ["K", "NA"]}}), "missing value"),
-        (json!({"treatments": {"name": "t", "kind": "dose", "levels": ["1 uM"]}}), "not all numbers"),
+        (json!({"treatments": {"name": "t", "kind": "dose", "levels": ["1 uM", "5 nM"]}}), "not all numbers"),
         (json!({"responses": {"name": "y", "kind": "proportion", "baseline": 20}}), "between 0 and 1"),
         (
             json!({"units": {"name": "a", "count": 7, "per_treatment": 3}, "treatments": {"name": "t", "levels": [1, 2]}}),
@@ -274,6 +275,13 @@ fn plates_come_back_a_file_at_a_time_and_a_larger_plate_is_refused() {
         format!("{0}\n{0}", grid(16, 24, 1)),
     ];
     files.iter().for_each(|file| _ = fresh.load(file.as_bytes(), "reader.csv", None).unwrap());
+    fresh
+        .load(
+            format!("Plate 2\n{}\nPlate 1\n{}", files[1], files[0]).as_bytes(),
+            "reader.csv",
+            Some("titled"),
+        )
+        .unwrap();
     let mut run = |tool: &str, arguments: Value| fresh.execute_tool(tool, arguments);
     assert_eq!(
         run("analyze", json!({"data_id": "d2", "plan": "d1"}))["remediation"]["suggested_call"]["tool"],
@@ -290,5 +298,36 @@ fn plates_come_back_a_file_at_a_time_and_a_larger_plate_is_refused() {
     let (in_turn, at_once) =
         (run("analyze", json!({"data_id": "d7"})), run("analyze", json!({"data_id": "d4", "plan": "d1"})));
     assert_eq!(at_once["rows"]["used"], 120);
+    assert_eq!(run("analyze", json!({"data_id": "titled", "plan": "d1"}))["anova"], at_once["anova"]);
     assert_eq!(in_turn["anova"], at_once["anova"]);
+}
+
+#[test]
+fn edits_that_would_change_the_model_are_refused_and_harmless_ones_are_not() {
+    let refusal = |edit: &dyn Fn(&mut Vec<Vec<String>>)| {
+        let mut filled = weighed(false);
+        edit(&mut filled);
+        call(&csv(&filled), "analyze", json!({}))["error"].as_str().unwrap_or_default().to_owned()
+    };
+    assert!(
+        refusal(&|rows| fill(rows, "cage", |row, _| format!("C{}", row / 3 % 2)))
+            .contains("a cage has several")
+    );
+    assert!(refusal(&|rows| rows[2][1].clear()).contains("Row 2 has a reading, but its cage is blank"));
+    assert!(refusal(&|rows| rows.push(rows[4].clone())).contains("count twice"));
+    assert!(
+        refusal(&|rows| fill(rows, "yates_plan", |_, _| String::new()))
+            .contains("rows that carried the plan are gone")
+    );
+
+    let (text, clean) = (csv(&weighed(false)), call(&csv(&weighed(true)), "analyze", json!({})));
+    assert_eq!(
+        call(&text.replacen("+fat", "+FAT ", 4), "analyze", json!({}))["contrasts"],
+        clean["contrasts"]
+    );
+    let renamed = text.replacen("weight", "weight (g)", 1);
+    assert_eq!(
+        crate::follow(&renamed, &call(&renamed, "analyze", json!({}))["remediation"])["anova"],
+        clean["anova"]
+    );
 }

@@ -84,7 +84,9 @@ fn a_blind_map_names_no_treatment_outside_its_key() {
     let mut workspace = Workspace::new();
     let mut view = workspace.run(&call, None, &Unwatched).unwrap().view();
     let key = json!(view.blocks.pop()).to_string();
-    let shown = format!("{}{}", json!(view), map(call.arguments));
+    let mut fields = map(call.arguments);
+    assert!(fields["key"].take().to_string().contains("aspirin"));
+    let shown = format!("{}{fields}", json!(view));
     assert!(key.contains("aspirin") && !shown.contains("aspi") && !shown.contains("placebo"), "{shown}");
 }
 

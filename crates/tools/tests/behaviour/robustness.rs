@@ -150,6 +150,10 @@ fn argument(schema: &Value, handles: &Handles, random: &mut ChaCha8Rng) -> Value
     }
     match (schema["type"].as_str().unwrap(), schema["x-control"].as_str()) {
         _ if schema["x-factors"] == true => factors(random),
+        // Assumptions drawn apart would hardly ever fit their experiment, so it brings its own.
+        _ if schema["properties"]["n_simulations"].is_object() && random.random_bool(0.15) => {
+            json!({"experiment": experiment(random), "n_simulations": schema["properties"]["n_simulations"]["minimum"], "compare_sizes": false})
+        }
         (_, Some("design")) => json!(handles.designs.choose(random)),
         // A column and a value drawn apart would hardly ever fit each other.
         ("object", _) if schema["required"] == json!(["column", "value"]) && random.random_bool(0.8) => {

@@ -4,6 +4,7 @@ mod report;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use yates_design::experiment::PLAN;
 use yates_protocol::{Category, ToolCall, Warning, format};
 use yates_stats::{
     Coefficient,
@@ -122,6 +123,14 @@ impl Tool for Analyze {
             return Ok(report);
         }
         let Some(response) = self.response.as_deref().filter(|_| !self.factors.is_empty()) else {
+            if call.column(PLAN).is_ok() && self.response.is_none() {
+                let fix = "Copy the column from the sheet as it was exported, or load that sheet too and give it as 'plan'.";
+                return Err(Error::new(
+                    Category::BadFile,
+                    "The column yates_plan is blank: the rows that carried the plan are gone.",
+                    fix,
+                ));
+            }
             let (name, about) = if self.response.is_none() {
                 ("response", "the column of the outcome")
             } else {

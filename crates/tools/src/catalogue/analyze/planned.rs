@@ -5,7 +5,7 @@ use yates_design::{
     Experiment, PlannedFit, Structure,
     experiment::{Comparisons, Response, TreatmentKind, same_name},
 };
-use yates_protocol::{Category, ToolCall, format, spreadsheet::inert};
+use yates_protocol::{Category, ToolCall, format};
 use yates_stats::{model::find_level, study::Question};
 use yates_table::Table;
 
@@ -13,7 +13,7 @@ use super::{Analyze, Request, answer};
 use crate::{
     comparisons::Contrasts,
     delegated::Delegated,
-    error::{Error, Result},
+    error::{Error, Result, nearest},
     outcome::AnyReport,
     registry,
     sheet::{Plan, Readings, Returned},
@@ -52,14 +52,19 @@ pub(super) fn run(tool: &Analyze, call: &mut Call) -> Result<Option<Delegated>> 
     let Returned { plan, data, code, mut done, response: brought, .. } =
         Returned::of(call, tool.plan.as_deref(), &readings)?;
     let response = response(&plan.experiment, brought.as_deref().or(tool.response.as_deref()))?;
-    let column = data.table.column(&response.name)?;
-    if column.missing() == column.len() {
-        let fix = "Save the sheet, fill it in and load it again. For a reader's grid, analyse the grid, with this table as 'plan'.";
-        return Err(Error::new(
+    let column = data.table.column(&response.name).map_err(|_| renamed(call, &response.name))?;
+    plan.require_intact(&data.table, &response)?;
+    let totals = response
+        .companion()
+        .and_then(|name| data.table.column(&name).ok())
+        .filter(|it| it.missing() == it.len());
+    if let (Some(blank), None) = (totals, tool.kind.map(drop).or(tool.out_of.as_ref().map(drop))) {
+        let error = Error::new(
             Category::TooLittleData,
-            format!("{} is blank in every row.", response.name),
-            fix,
-        ));
+            format!("{} is blank in every row.", blank.name()),
+            format!("Fill it in, or analyse {} as a plain measurement.", column.name()),
+        );
+        return Err(error.suggesting(call.amended("kind", "measurement")));
     }
     let response = Response { name: column.name().into(), ..response };
     warn_of_strangers(call, &plan.experiment, &data.table)?;
@@ -85,6 +90,12 @@ pub(super) fn run(tool: &Analyze, call: &mut Call) -> Result<Option<Delegated>> 
             Box::new(call.on_table(&data, |call| answer(call, request))?)
         }
     };
+    // The sheet is intact, so only a control's row can lack its treatments.
+    for dropped in call.rows.iter_mut().flat_map(|rows| &mut rows.dropped) {
+        if plan.design_columns().any(|name| same_name(&dropped.reason, &format!("{name} is missing"))) {
+            dropped.reason = "the well holds an assay control".into();
+        }
+    }
     let mut facts = vec!["This is the analysis that was planned.".to_owned()];
     facts.extend(done.into_iter().map(|step| format!("{step}.")));
     Ok(Some(Delegated {
@@ -127,17 +138,32 @@ fn of_run_sheet(tool: &Analyze, call: &mut Call) -> Result<Option<Delegated>> {
 /// A column that the plan does not know, such as a ratio worked out later, is taken as it comes.
 fn response(experiment: &Experiment, name: Option<&str>) -> Result<Response> {
     match name {
-        Some(name) => Ok(experiment
-            .responses
-            .iter()
-            .find(|it| same_name(&it.name, name))
-            .cloned()
-            .unwrap_or(Response { name: name.into(), ..Response::default() })),
+        Some(name) => {
+            // `weight (g)` is still the weight.
+            let bare = name.split(['(', '[']).next().unwrap_or(name);
+            let planned = [name, bare]
+                .into_iter()
+                .find_map(|name| experiment.responses.iter().find(|it| same_name(&it.name, name)));
+            let planned = planned.filter(|it| it.companion().is_none() || same_name(&it.name, name));
+            Ok(Response { name: name.into(), ..planned.cloned().unwrap_or_default() })
+        }
         None => experiment
             .main_response()
             .cloned()
             .ok_or_else(|| Error::invalid("The plan names no response.", "Give 'response'.")),
     }
+}
+
+fn renamed(call: &Call, response: &str) -> Error {
+    let names: Vec<&str> = call.data.table.columns().iter().map(|column| column.name()).collect();
+    let error = Error::new(
+        Category::UnknownColumn,
+        format!("The plan's response is '{response}', and the table has no such column."),
+        "Give the column of readings as 'response'.",
+    );
+    nearest(response, &names)
+        .into_iter()
+        .fold(error, |error, name| error.suggesting(call.amended("response", name)))
 }
 
 fn question(tool: &Analyze, plan: &Plan, response: &Response, table: &Table) -> Result<Question> {
@@ -149,14 +175,14 @@ fn question(tool: &Analyze, plan: &Plan, response: &Response, table: &Table) -> 
         .iter_mut()
         .flat_map(|it| it.fixed_blocks.iter_mut().chain(it.strata.iter_mut().flatten()));
     terms.chain(&mut planned.factors).try_for_each(spelt)?;
-    // A control may have been lost, or have gained the apostrophe that keeps it text in a spreadsheet.
+    // A control may have been lost.
     let as_in_table = |(name, level): (String, String)| {
         let column = table
             .column(&name)
             .ok()
             .filter(|column| own.references.iter().all(|(other, _)| other != column.name()))?;
         let levels = column.factor().levels().to_vec();
-        let place = find_level(&level, &levels).or(find_level(&inert(&level), &levels))?;
+        let place = find_level(&level, &levels)?;
         Some((column.name().into(), levels[place].clone()))
     };
     let references = planned
@@ -177,13 +203,9 @@ fn question(tool: &Analyze, plan: &Plan, response: &Response, table: &Table) -> 
 /// A slip in a label would quietly make a group of its own.
 fn warn_of_strangers(call: &mut Call, experiment: &Experiment, table: &Table) -> Result<()> {
     for treatment in &experiment.treatments {
-        let known: Vec<String> =
-            treatment.levels.iter().flat_map(|level| [level.clone(), inert(level)]).collect();
-        let is_known = |level: &&String| {
-            known.contains(level) || level.parse::<f64>().is_ok() && find_level(level, &known).is_some()
-        };
         let factor = table.column(&treatment.name)?.factor();
-        let strangers = factor.levels().iter().filter(|level| !is_known(level)).count();
+        let strangers =
+            factor.levels().iter().filter(|level| find_level(level, &treatment.levels).is_none()).count();
         if strangers > 0 {
             let levels = format::counted(strangers, "level");
             call.warn("level_not_planned", format!("{} has {levels} that the plan does not. Each is analysed as a group of its own, so check the spelling.", treatment.name));

@@ -81,7 +81,7 @@ impl Output {
         let controls: Vec<&String> = self.experiment.assay_controls().map(|control| &control.name).collect();
         facts.extend((!controls.is_empty()).then(|| {
             format!(
-                "Every plate has {} {}of {}. Controls check the assay, and are left out of the planned analysis.",
+                "Every plate has {} {}of {}. Controls check the assay, and are left out of the planned analysis. To test against one, list it among the treatments.",
                 format::counted(self.request.control_wells, "well"),
                 if controls.len() > 1 { "each " } else { "" },
                 format::list(&controls),
