@@ -129,7 +129,8 @@ fn factors(random: &mut ChaCha8Rng) -> Value {
 #[derive(Default)]
 struct Handles {
     models: Vec<String>,
-    designs: Vec<String>,
+    /// Each with its number of runs.
+    designs: Vec<(String, usize)>,
 }
 
 /// Mostly what the schema asks for, and now and then any JSON at all.
@@ -154,7 +155,26 @@ fn argument(schema: &Value, handles: &Handles, random: &mut ChaCha8Rng) -> Value
         _ if schema["properties"]["n_simulations"].is_object() && random.random_bool(0.15) => {
             json!({"experiment": experiment(random), "n_simulations": schema["properties"]["n_simulations"]["minimum"], "compare_sizes": false})
         }
-        (_, Some("design")) => json!(handles.designs.choose(random)),
+        _ if schema["properties"]["results"].is_object() && random.random_bool(0.15) => {
+            let Some((id, runs)) = handles.designs.choose(random) else { return Value::Null };
+            let (spread, lost) = (
+                *[0.0, 1.0, 1.0, 1e-200, 1e90].choose(random).unwrap(),
+                *[0.0, 0.2, 0.8].choose(random).unwrap(),
+            );
+            let result = |run| {
+                (!random.random_bool(lost))
+                    .then(|| json!({"run": run, "value": spread * random.random_range(0.0..9.0)}))
+            };
+            let mut call =
+                json!({"result_id": id, "results": (1..=*runs).filter_map(result).collect::<Value>()});
+            for name in
+                ["intent", "model_order"].into_iter().filter(|name| schema["properties"][name].is_object())
+            {
+                call[name] = argument(&schema["properties"][name], handles, random);
+            }
+            call
+        }
+        (_, Some("design")) => json!(handles.designs.choose(random).map(|(id, _)| id)),
         // A column and a value drawn apart would hardly ever fit each other.
         ("object", _) if schema["required"] == json!(["column", "value"]) && random.random_bool(0.8) => {
             let (column, value) = *[("x", "1"), ("arm", "a0")].choose(random).unwrap();
@@ -235,7 +255,8 @@ fn every_tool_survives_awkward_tables_and_arguments() {
                 Ok(Ok((view, _))) => {
                     successes[index] += 1;
                     handles.models.extend(view.holds_model.then(|| view.result_id.clone()));
-                    handles.designs.extend(view.holds_design.then(|| view.result_id.clone()));
+                    let sheet = view.new_table.as_ref().filter(|_| view.holds_design);
+                    handles.designs.extend(sheet.map(|sheet| (view.result_id.clone(), sheet.n_rows)));
                     // A number that is not finite would cross to the page as null, and fail to be read there.
                     let sent = serde_json::to_string(&view).unwrap();
                     let is_sound = serde_json::from_str::<View>(&sent).is_ok()
