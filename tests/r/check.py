@@ -75,6 +75,8 @@ def main() -> int:
             subprocess.run(command, input=calls, capture_output=True, text=True, check=False).stdout
         )
         for step, result in zip(case["steps"], results, strict=True):
+            if "error" not in result and result["r_code"] is None and not step["expect"]:
+                continue
             if "error" not in result:
                 numbers = list(wanted(step["tool"], step["expect"], result, max(step.get("rtol", 0), 1e-6)))
                 steps.append((case["id"], result["r_code"], numbers))

@@ -166,9 +166,18 @@ impl Panel<'_> {
     fn name_axis(&self, canvas: &mut Canvas, setting: f64) -> f64 {
         let (slider, [left, top]) = (self.slider, self.corner);
         let ends = [slider.low, slider.high].map(|end| slider.label(end));
-        if ends.iter().map(|end| text::width(end)).sum::<f64>() < self.width {
+        let share = self.width / slider.stops.len() as f64;
+        if slider.stops.is_empty() && ends.iter().map(|end| text::width(end)).sum::<f64>() < self.width {
             canvas.text([left, top + 0.7 * LINE], "start", 0.0, &ends[..1]);
             canvas.text([left + self.width, top + 0.7 * LINE], "end", 0.0, &ends[1..]);
+        }
+        let mut free = f64::NEG_INFINITY;
+        for (stop, label) in &slider.stops {
+            let (x, half) = (self.x(*stop), text::width(label) / 2.0);
+            if 2.0 * half < share + GAP && x - half > free {
+                canvas.text([x, top + 0.7 * LINE], "middle", 0.0, std::slice::from_ref(label));
+                free = x + half;
+            }
         }
         let lines = [
             text::wrap(&slider.name, self.width),

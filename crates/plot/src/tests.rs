@@ -205,3 +205,42 @@ proptest! {
         prop_assert!(circles(&drawing).iter().all(|centre| is_inside(centre)));
     }
 }
+
+#[test]
+fn a_profiler_names_its_prediction_and_stops_its_curve_at_a_limit() {
+    use yates_protocol::profiler::{Limit, Profiler, Slider, Surface};
+
+    let name = "<b>&\"x";
+    let slider = Slider {
+        name: name.into(),
+        low: 0.0,
+        high: 10.0,
+        stops: Vec::new(),
+        origin: 5.0,
+        step: 5.0,
+        contrasts: Vec::new(),
+    };
+    let surface = Surface {
+        name: "y".into(),
+        columns: vec![vec![], vec![(0, 0), (0, 0)]],
+        coefficients: vec![20.0, -8.0],
+        spread: vec![vec![3.0, 0.0], vec![0.0, 16.0]],
+        range: [0.0, 30.0],
+        wish: None,
+    };
+    let profiler = Profiler {
+        title: name.into(),
+        caption: String::new(),
+        sliders: vec![slider],
+        is_mixture: false,
+        limits: vec![Limit { text: String::new(), weights: vec![1.0], limit: 0.5 }],
+        surfaces: vec![surface],
+        start: vec![7.5],
+    };
+    let drawing = crate::profiler::svg(&profiler, &profiler.start, 400.0);
+    let drawing = Document::parse(&drawing).unwrap();
+    // 20 - 8 / 4, give or take the root of 3 + 16 / 16.
+    assert!(label_at(&drawing, "y: 18.0 (16.0 to 20.0)")[1] < label_at(&drawing, name)[1]);
+    let curve = all(&drawing, "polyline").map(|line| numbers(line, "points")).max_by_key(Vec::len).unwrap();
+    assert_eq!(curve[curve.len() - 2..], circles(&drawing)[0]);
+}

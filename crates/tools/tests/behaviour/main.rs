@@ -4,6 +4,7 @@ mod analyze;
 mod awkward_columns;
 mod contract;
 mod curves;
+mod design_analysis;
 mod design_quality;
 mod groups;
 mod hand_off;

@@ -4,7 +4,7 @@ use nalgebra::DVector;
 use serde::Serialize;
 use yates_stats::{Estimate, Test, descriptive::largest_size, distributions::t};
 
-use super::{fit::Fitted, lenth, runs::Runs};
+use super::{fit::Fitted, lenth, runs::Runs, terms::is_square};
 use crate::doe::Term;
 
 const FEWEST_FOR_LENTH: usize = 5;
@@ -28,6 +28,12 @@ pub struct Effect {
     pub active: bool,
     #[serde(skip)]
     pub factors: Vec<usize>,
+}
+
+impl Effect {
+    pub fn is_square(&self) -> bool {
+        is_square(&self.factors)
+    }
 }
 
 /// Lenth's method in one stratum. Sizes are those of effects.
@@ -184,11 +190,10 @@ fn effect(runs: &Runs, fitted: &Fitted, term: &Term, confidence: f64) -> Effect 
             plots.iter().zip(column).all(|(&plot, value)| *firsts[plot].get_or_insert(value) == value)
         })
     };
-    let is_square = factors.len() == 2 && factors[0] == factors[1];
     Effect {
         term: term.name.clone(),
         aliased_with: Vec::new(),
-        effect: (coefficient.exists() && !is_square && !space.is_mixture())
+        effect: (coefficient.exists() && !is_square(factors) && !space.is_mixture())
             .then_some(2.0 * coefficient.estimate),
         coefficient,
         test,

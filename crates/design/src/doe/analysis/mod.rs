@@ -1,6 +1,7 @@
 //! The analysis of a design's results: which terms matter, a model to predict with, and the best settings.
 
 mod best;
+mod choice;
 mod effects;
 mod fit;
 mod lenth;
@@ -10,6 +11,7 @@ mod selection;
 mod terms;
 
 pub use best::{Best, Predicted};
+use choice::Choice;
 pub use effects::{Effect, Lenth, Verdict};
 pub use fit::Fitted;
 pub use profile::profiler;
@@ -17,14 +19,14 @@ pub use runs::Shift;
 use runs::{NEW, Runs};
 use serde::Serialize;
 pub use terms::Basis;
-use terms::{Admitted, Product};
+use terms::{Admitted, Product, is_square};
 use yates_protocol::format;
 use yates_stats::{
     Estimate, Fault, Progress, Result, Test,
     descriptive::{Moments, has_no_spread},
 };
 
-use super::{Design, ModelOrder, Polynomial, Space, WAVE};
+use super::{Design, ModelOrder, Space};
 
 /// Of a model, its blocks included.
 const MOST_COLUMNS: usize = 200;
@@ -55,6 +57,8 @@ pub struct Analysis {
     pub lost_terms: Vec<String>,
     /// What it never could, and is in no chain.
     pub inestimable_terms: Vec<String>,
+    /// The number of a run that the others contradict.
+    pub outlying_run: Option<u32>,
     /// The runs that have a result, by their places in the design.
     #[serde(skip)]
     pub rows: Vec<usize>,
@@ -95,54 +99,8 @@ impl Analysis {
         let rows: Vec<usize> = (0..values.len()).filter(|&row| !values[row].is_nan()).collect();
         let results: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
         require_results(name, &results)?;
-        let mut used = Runs::new(design, rows.clone(), false);
-        let waves = used.levels(WAVE);
-        let begun: Vec<usize> =
-            (0..values.len()).filter(|&row| waves.contains(&design.runs[row].wave)).collect();
-        let planned = Runs::new(design, begun, false);
-        require_size(Polynomial::size(space, order.unwrap_or(ModelOrder::Linear)) + planned.shifts.len())?;
-
-        let sizes = main_sizes(&used, &results);
-        let (model, mut wanted) = match order {
-            Some(order) => (Basis::Order(order), terms::products(space, order)),
-            None => terms::wanted(&planned, &used, &results, &sizes, 1.0 - confidence),
-        };
-        if let Basis::Order(order) = model {
-            require_size(Polynomial::size(space, order) + planned.shifts.len())?;
-        }
-        terms::likeliest_first(&mut wanted, &sizes);
-        let is_two_level = planned.corners().is_some();
-        let bends = is_two_level
-            && order != Some(ModelOrder::Quadratic)
-            && wanted.iter().all(|it| it.first() != it.get(1) || it.is_empty());
-        let possible = Admitted::of(&planned, &wanted, bends, NEW);
-        let mut kept = Admitted::of(&used, &possible.products, bends, NEW);
-        // A wave is a block, unless that would cost a main effect, an interaction of two or the last df for error.
-        let mut ignores_waves = false;
-        if waves.len() > 1 {
-            let in_waves = Runs::new(design, rows.clone(), true);
-            let beside = Admitted::of(&in_waves, &kept.products, kept.has_curvature, NEW);
-            let low_orders = |it: &Admitted| {
-                (it.products.iter().filter(|product| product.len() < 3).count(), it.has_curvature)
-            };
-            let has_error = |it: &Admitted| it.span.dimension() < rows.len();
-            ignores_waves = low_orders(&beside) != low_orders(&kept)
-                || has_error(&beside) != has_error(&kept)
-                || 2 * waves.len() > rows.len()
-                || beside.span.dimension() > MOST_COLUMNS;
-            if !ignores_waves {
-                (used, kept) = (in_waves, beside);
-            }
-        }
-        let lost: Vec<&Product> = possible
-            .products
-            .iter()
-            .filter(|it| !kept.products.contains(it) && planned.len() > rows.len())
-            .collect();
-        let mut products = kept.products.clone();
-        products.sort_by_key(|it| (it.len(), it.len() == 2 && it[0] == it[1], it.clone()));
-        let admitted = Admitted::of(&used, &products, kept.has_curvature, NEW);
-        require_size(admitted.span.dimension())?;
+        let choice = Choice::new(design, &rows, &results, order, 1.0 - confidence)?;
+        let Choice { ref used, ref admitted, model, is_two_level, ignores_waves, failed, .. } = choice;
         if admitted.columns.len() < 2 {
             return Err(Fault::NotEstimable.error(
                 format!("The runs that have a result for {name} cannot show the effect of any factor."),
@@ -150,29 +108,10 @@ impl Analysis {
             ));
         }
 
-        let full = Fitted::new(&used, &admitted, &results, progress)?;
+        let full = Fitted::new(used, admitted, &results, progress)?;
         let effects::Judged { mut effects, lenth, curvature, overall, blending, verdict } =
-            effects::judge(&used, &full, is_two_level, confidence);
-        let mut others = wanted.clone();
-        if !space.is_mixture() {
-            let second = terms::products(
-                space,
-                if model == Basis::Selected { ModelOrder::Quadratic } else { ModelOrder::Interactions },
-            );
-            others.extend(second.into_iter().filter(|it| !wanted.contains(it)));
-        }
-        others.retain(|it| !admitted.products.contains(it));
-        others.sort();
-        let own: Vec<Product> = effects.iter().map(|effect| effect.factors.clone()).collect();
-        for (effect, chain) in effects.iter_mut().zip(terms::chains(&used, &own, &others)) {
-            others.retain(|other| chain.iter().all(|(it, _)| it != other));
-            let spelt = |(it, is_opposite): &(Product, bool)| {
-                format!("{}{}", if *is_opposite { "-" } else { "" }, terms::name(space, it))
-            };
-            effect.aliased_with = chain.iter().map(spelt).collect();
-        }
-        others.retain(|it| it.len() < 3 && wanted.contains(it) && !possible.products.contains(it));
-
+            effects::judge(used, &full, is_two_level, confidence);
+        let inestimable_terms = choice.name_aliases(&mut effects);
         let mut analysis = Self {
             response: name.clone(),
             verdict,
@@ -188,9 +127,10 @@ impl Analysis {
             adjusted_r_squared: None,
             residual_sd: None,
             prediction_terms: Vec::new(),
-            lost_terms: lost.into_iter().map(|it| terms::name(space, it)).collect(),
-            inestimable_terms: others.iter().map(|it| terms::name(space, it)).collect(),
-            failed: planned.len() - rows.len(),
+            lost_terms: choice.lost.clone(),
+            inestimable_terms,
+            outlying_run: None,
+            failed,
             centres: (0..rows.len()).map(|at| used.is_centre(at)).collect(),
             rows,
             shifts: used.shifts.clone(),
@@ -202,9 +142,10 @@ impl Analysis {
         };
         let is_screen = order.is_none() && (is_two_level || model == Basis::Selected);
         if is_screen || !analysis.lenth.is_empty() {
-            analysis.reduce(&used, &admitted, &results, progress)?;
+            analysis.reduce(used, admitted, &results, progress)?;
         }
         analysis.measure_fit(&results);
+        analysis.outlying_run = analysis.predictor().outlier(used).map(|at| used.run(at).number);
         Ok(analysis)
     }
 
@@ -222,10 +163,9 @@ impl Analysis {
         let stays = |it: &&Effect| it.active || self.verdict != Verdict::Exact && !it.test.exists();
         let staying: Vec<&Effect> = self.effects.iter().filter(stays).collect();
         let is_within = |product: &&Product| {
-            let is_square = product.len() == 2 && product[0] == product[1];
             staying.iter().any(|it| {
                 it.factors == **product
-                    || !is_square && product.iter().all(|factor| it.factors.contains(factor))
+                    || !is_square(product) && product.iter().all(|factor| it.factors.contains(factor))
             })
         };
         let products: Vec<Product> = full.products.iter().filter(is_within).cloned().collect();
@@ -311,21 +251,6 @@ impl Analysis {
     }
 }
 
-/// The size of each factor's effect, taken alone.
-fn main_sizes(runs: &Runs, results: &[f64]) -> Vec<f64> {
-    let size = |factor: usize| {
-        let squares = runs.columns_of(&[factor]).into_iter().map(|column| {
-            let centred = column.add_scalar(-column.mean());
-            let product: f64 = centred.iter().zip(results).map(|(x, y)| x * (y - results[0])).sum();
-            product * product / centred.norm_squared().max(1e-12)
-        });
-        squares.sum::<f64>().sqrt()
-    };
-    let sizes: Vec<f64> = (0..runs.space().factors.len()).map(size).collect();
-    let largest = sizes.iter().fold(f64::MIN_POSITIVE, |a, &b| a.max(b));
-    sizes.iter().map(|size| size / largest).collect()
-}
-
 fn require_results(name: &str, results: &[f64]) -> Result<()> {
     if results.len() < FEWEST_RESULTS {
         return Err(Fault::TooLittleData.error(
@@ -343,14 +268,4 @@ fn require_results(name: &str, results: &[f64]) -> Result<()> {
         ));
     }
     Ok(())
-}
-
-fn require_size(columns: usize) -> Result<()> {
-    if columns <= MOST_COLUMNS {
-        return Ok(());
-    }
-    Err(Fault::LimitExceeded.error(
-        format!("The model would have more than {MOST_COLUMNS} coefficients, its blocks included."),
-        "Give a lower 'model_order', or fit the run sheet with fit_linear_model.",
-    ))
 }

@@ -1,7 +1,8 @@
 //! A guarded choice of interactions and squares, where the runs cannot estimate them all.
 //!
 //! Only the factors with the largest main effects may take part. The best set of each size is found, and a larger
-//! set wins only if it is significant once every set that was tried has been allowed for.
+//! set wins only if it is significant once every set that was tried has been allowed for. Single terms get
+//! half of the significance level, pairs a quarter, and so on.
 
 use nalgebra::DVector;
 use yates_stats::{Test, linalg::Span};
@@ -26,23 +27,21 @@ pub(super) fn second_order(runs: &Runs, results: &[f64], sizes: &[f64], alpha: f
     leading.sort_by(|&a, &b| sizes[b].total_cmp(&sizes[a]));
     let sizeable = sizes.iter().filter(|&&size| size >= SIZEABLE * sizes[leading[0]]).count();
     leading.truncate(sizeable.clamp(FEWEST_FACTORS, MOST_FACTORS));
-    let among_leading = products(runs.space(), ModelOrder::Quadratic)
-        .into_iter()
-        .filter(|product| product.iter().all(|it| leading.contains(it)));
-    let (first, second): (Vec<Product>, Vec<Product>) = among_leading.partition(|product| product.len() < 2);
+    let is_eligible = |product: &Product| product.len() == 2 && product.iter().all(|it| leading.contains(it));
+    let is_two_level = runs.corners().is_some();
+    let order = if is_two_level { ModelOrder::Interactions } else { ModelOrder::Quadratic };
+    let second = products(runs.space(), order).into_iter().filter(is_eligible);
 
-    // The other main effects count as error here, though the final model keeps them.
-    let base = Admitted::of(runs, &first, false, NEW).span;
+    // Pooling the small main effects into the error would make it too small, and noise would pass.
+    let base = Admitted::of(runs, &products(runs.space(), ModelOrder::Linear), is_two_level, NEW).span;
     let beyond = |column: DVector<f64>| base.clone().add(column, 1e-12);
     let Some(residuals) = beyond(DVector::from_column_slice(results)) else { return Vec::new() };
     let candidate = |product: Product| {
         let [column] = runs.columns_of(&product).try_into().ok()?;
         Some((product, beyond(column)?))
     };
-    let (candidates, columns): (Vec<Product>, Vec<DVector<f64>>) =
-        second.into_iter().filter_map(candidate).unzip();
-    let linear = Admitted::of(runs, &products(runs.space(), ModelOrder::Linear), false, NEW).span.dimension();
-    let most = MOST_TERMS.min(runs.len().saturating_sub(linear + LEAST_DF));
+    let (candidates, columns): (Vec<Product>, Vec<DVector<f64>>) = second.filter_map(candidate).unzip();
+    let most = MOST_TERMS.min(runs.len().saturating_sub(base.dimension() + LEAST_DF));
     let mut best = vec![Best { squares: f64::INFINITY, set: Vec::new(), tried: 0 }; most + 1];
     search(&columns, &residuals, &mut Span::default(), &mut Vec::new(), &mut best);
 
@@ -52,7 +51,9 @@ pub(super) fn second_order(runs: &Runs, results: &[f64], sizes: &[f64], alpha: f
             (rival.set.len() - chosen.set.len(), (runs.len() - base.dimension() - rival.set.len()) as f64);
         let floor = 1e-20 * best[0].squares;
         let gain = (chosen.squares - rival.squares) / more as f64 / (rival.squares.max(floor) / df);
-        if chosen.squares > floor && Test::f(gain, more, df).p_value * (rival.tried as f64) < alpha {
+        if chosen.squares > floor
+            && Test::f(gain, more, df).p_value * ((rival.tried << rival.set.len()) as f64) < alpha
+        {
             chosen = rival;
         }
     }

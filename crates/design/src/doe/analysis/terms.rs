@@ -11,7 +11,7 @@ use super::{
     runs::{NEW, Runs},
     selection,
 };
-use crate::doe::{DesignType, ModelOrder, Polynomial, Space};
+use crate::doe::{DesignType, ModelOrder, Polynomial, Space, WAVE};
 
 /// The factors that a term multiplies.
 pub(super) type Product = Vec<usize>;
@@ -84,6 +84,10 @@ pub(super) fn products(space: &Space, order: ModelOrder) -> Vec<Product> {
     Polynomial::new(space, order).terms.into_iter().map(|term| term.factors).collect()
 }
 
+pub(super) fn is_square(product: &[usize]) -> bool {
+    matches!(product, [first, second] if first == second)
+}
+
 pub(super) fn name(space: &Space, product: &Product) -> String {
     Polynomial::of_terms(space, [product.clone()]).terms.remove(0).name
 }
@@ -105,26 +109,26 @@ pub(super) fn wanted(
     let spare = if kind.is_some_and(DesignType::is_mixture) { 0 } else { SPARE_DF };
     let can_afford = |order: &ModelOrder| {
         let size = Polynomial::size(space, *order) + planned.shifts.len();
-        size <= MOST_COLUMNS
-            && size + spare <= used.len()
-            && Admitted::of(used, &products(space, *order), false, WELL_APART).span.dimension()
-                == size + used.shifts.len() - planned.shifts.len()
+        let rank =
+            |runs: &Runs| Admitted::of(runs, &products(space, *order), false, WELL_APART).span.dimension();
+        size <= MOST_COLUMNS && rank(planned) == size && rank(used) + spare <= used.len()
     };
     let is_definitive = kind == Some(DesignType::DefinitiveScreening);
+    // In an irregular screen, one interaction would otherwise pass for noise and hide every main effect.
+    let may_hide_terms = (corners.is_some() || planned.levels(WAVE).len() > 1)
+        && !space.is_mixture()
+        && used.plots().is_none();
     // Interactions alone would soak up the curves that runs at three levels or more can show.
     let richer =
         [ModelOrder::Quadratic].into_iter().chain(corners.is_some().then_some(ModelOrder::Interactions));
     let order = match richer.filter(|order| *order >= made_for).find(can_afford) {
         Some(order) => order,
-        None if is_definitive
-            || made_for == ModelOrder::Linear
-                && planned.levels(crate::doe::WAVE).len() > 1
-                && !space.is_mixture()
-                && used.plots().is_none() =>
-        {
-            let mut terms = products(space, ModelOrder::Linear);
-            terms.extend(selection::second_order(used, results, sizes, alpha));
-            return (Basis::Selected, terms);
+        None if is_definitive || made_for == ModelOrder::Linear && may_hide_terms => {
+            let chosen = selection::second_order(used, results, sizes, alpha);
+            if is_definitive || !chosen.is_empty() {
+                return (Basis::Selected, [products(space, ModelOrder::Linear), chosen].concat());
+            }
+            made_for
         }
         None => made_for,
     };

@@ -134,6 +134,10 @@ fn of_fit(call: &mut Call, analysis: &Analysis) {
             test(&result)
         ));
     }
+    if let Some(number) = analysis.outlying_run {
+        let run = if call.reads_rows { "One run".into() } else { format!("Run {number}") };
+        call.warn("outlier", format!("{run} gave a {name} far from what the other runs predict: see the residuals. Check the entry, or repeat the run. It has not been left out."));
+    }
     if analysis.full.model.random.as_ref().is_some_and(|it| it.is_singular()) {
         call.warn("singular_fit", format!("The variance of {name} between whole plots is estimated as zero. Their terms are still tested on the whole plots' df."));
     }

@@ -43,7 +43,7 @@ pub fn figures(output: &Output, profiler: &Profiler) -> Vec<Figure> {
         points.sort_by(|a, b| a[0].total_cmp(&b[0]).then(a[1].total_cmp(&b[1])));
         points.dedup();
         figure.series.push("Runs".into());
-        figure.add(Some(0), Mark::Points { points, style: PointStyle::Plain });
+        figure.add(Some(0), Mark::Points { points, style: PointStyle::Bold });
         if output.best.is_some() {
             figure.series.push("Best settings".into());
             figure.add(

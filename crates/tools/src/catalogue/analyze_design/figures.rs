@@ -8,7 +8,7 @@ use yates_protocol::{
     Figure,
     figure::{Axis, Interval, Mark, PointStyle},
 };
-use yates_stats::distributions::normal;
+use yates_stats::{descriptive::median, distributions::normal};
 
 use super::words::chain;
 use crate::present::words::interval_name;
@@ -40,7 +40,8 @@ fn half_normal(analysis: &Analysis, lenth: &Lenth) -> Figure {
         Axis::linear("Half-normal score"),
         Axis::linear("Size of the effect"),
     );
-    figure.add(None, Mark::Guide(vec![[0.0, 0.0], [score(0), score(0) * lenth.pseudo_standard_error]]));
+    let mut slopes: Vec<f64> = places().filter(|(_, it)| !it.active).map(|([x, y], _)| y / x).collect();
+    figure.add(None, Mark::Guide(vec![[0.0, 0.0], [score(0), score(0) * median(&mut slopes)]]));
     figure.add(None, Mark::HorizontalRule(lenth.margin_of_error));
     for (is_active, style) in [(false, PointStyle::Plain), (true, PointStyle::Bold)] {
         let points = places().filter(|(_, it)| it.active == is_active).map(|(place, _)| place).collect();

@@ -9,5 +9,5 @@ lenth <- function(fit, X, columns, pooled_df) {
   margins <- error * qt(0.5 + confidence^(1 / c(1, length(columns))) / 2, df)
   shown <- c(columns, which(colnames(X) == "(curvature)"))
   table <- with_interval(setNames(coef(fit), colnames(X)), sd * scale, df)[shown, ]
-  list(pse = error, margin = margins[1], simultaneous_margin = margins[2], coefficients = cbind(table, F = table$t^2))
+  list(pse = error, margin = margins[1], simultaneous_margin = margins[2], coefficients = cbind(table, F = table$t^2, df_num = 1))
 }

@@ -1,6 +1,7 @@
 mod cautions;
 mod contours;
 mod figures;
+mod methods;
 mod offers;
 mod r_code;
 mod tables;
@@ -222,7 +223,7 @@ impl Report for Output {
     }
 
     fn methods(&self) -> Vec<MethodNote> {
-        words::methods(self)
+        methods::notes(self)
     }
 
     fn design(&self) -> Option<&Arc<Design>> {

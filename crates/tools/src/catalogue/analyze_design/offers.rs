@@ -42,9 +42,13 @@ impl Output {
         let is_screen = |it: &Analysis| {
             it.model != Basis::Order(ModelOrder::Quadratic) && it.verdict != Verdict::Untested
         };
-        let is_active = |place: &usize| {
-            self.responses.iter().any(|it| it.active_factors.contains(&space.factors[*place].name))
+        // A factor that could not be tested has not been ruled out.
+        let may_matter = |it: &Analysis, place: &usize| {
+            let untested =
+                it.effects.iter().filter(|effect| it.verdict == Verdict::Signal && !effect.test.exists());
+            it.findings().chain(untested).any(|effect| effect.factors.contains(place))
         };
+        let is_active = |place: &usize| self.analyses().any(|it| may_matter(it, place));
         let active: Vec<usize> = (0..space.factors.len()).filter(is_active).collect();
         let can_bend =
             !space.is_mixture() && active.iter().any(|&place| space.factors[place].is_continuous());

@@ -1,18 +1,18 @@
 //! The findings in words. None quotes a single run.
 
 use yates_design::doe::{
-    Direction, ModelOrder,
-    analysis::{Analysis, Basis, Best, Effect, Predicted, Verdict},
+    Direction,
+    analysis::{Analysis, Best, Effect, Predicted, Verdict},
 };
-use yates_protocol::{MethodNote, Profiler, format};
+use yates_protocol::{Profiler, format};
 use yates_stats::Interval;
 
-use super::Output;
+use super::{
+    Output,
+    methods::{allowances, model},
+};
 use crate::{
-    present::{
-        methods::{DERRINGER_SUICH, KENWARD_ROGER, LENTH, method},
-        words::{self, interval_name, rounded, with_interval},
-    },
+    present::words::{self, interval_name, rounded, with_interval},
     tool::Reading,
 };
 
@@ -78,8 +78,12 @@ pub fn it_or_them<T>(items: &[T]) -> &'static str {
 }
 
 fn headline(analysis: &Analysis, is_mixture: bool) -> String {
+    let said = |it: &Effect| match it.term.strip_prefix("I(").and_then(|it| it.strip_suffix("^2)")) {
+        Some(factor) if it.is_square() && it.aliased_with.is_empty() => format!("{factor}²"),
+        _ => chain(it),
+    };
     let (name, found) =
-        (&analysis.response, some(strongest_first(analysis.findings()).into_iter().map(chain)));
+        (&analysis.response, some(strongest_first(analysis.findings()).into_iter().map(said)));
     match analysis.verdict {
         Verdict::Noise if analysis.is_curved() => {
             format!("No factor's effect on {name} stands out, but the centre runs differ from the corners.")
@@ -130,7 +134,8 @@ fn best_sentence(output: &Output, profiler: &Profiler, best: &Best) -> String {
         } else {
             format!("{} {low} to {high}", prediction_interval_name(output.confidence))
         };
-        format!("{} {estimate} ({limits})", it.response)
+        let name = if best.predictions.len() > 1 { format!("{} = ", it.response) } else { String::new() };
+        format!("{name}{estimate} ({limits})")
     };
     let is_doubtful =
         goals.iter().any(|(it, _)| it.is_curved() || it.lacks_fit() || it.verdict == Verdict::Untested);
@@ -147,9 +152,14 @@ fn details(output: &Output, analysis: &Analysis) -> Vec<String> {
     for effect in mains.into_iter().take(MOST_NAMED).filter(|it| it.effect.is_some()) {
         let factor = &space.factors[effect.factors[0]];
         let ends = factor.bounds().map_or([0.0, 1.0], <[f64; 2]>::from).map(|end| factor.label(end));
-        let others = analysis.findings().any(|it| {
-            it.factors.len() > 1 && it.factors.contains(&effect.factors[0]) && it.factors[0] != it.factors[1]
-        });
+        let within = || {
+            analysis.findings().filter(|it| it.factors.len() > 1 && it.factors.contains(&effect.factors[0]))
+        };
+        let rider = match (within().any(|it| !it.is_square()), within().any(Effect::is_square)) {
+            (true, _) => " on average, but that depends on other factors",
+            (_, true) => ", along a curve",
+            _ => "",
+        };
         facts.push(format!(
             "Taking {} from {} to {} changes {} by {}{}.",
             factor.name,
@@ -157,7 +167,7 @@ fn details(output: &Output, analysis: &Analysis) -> Vec<String> {
             ends[1],
             analysis.response,
             with_interval(effect.coefficient.mapped(|it| 2.0 * it), confidence),
-            if others { " on average, but that depends on other factors" } else { "" }
+            rider
         ));
     }
     let leads = strongest_first(analysis.effects.iter().filter(|it| it.active));
@@ -204,33 +214,6 @@ fn details(output: &Output, analysis: &Analysis) -> Vec<String> {
         facts.push(format!("The repeated runs show no clear lack of fit ({}).", words::test(&test)));
     }
     facts
-}
-
-fn model(analysis: &Analysis, is_mixture: bool) -> &'static str {
-    let has_chains = analysis.effects.iter().any(|it| !it.aliased_with.is_empty());
-    match analysis.model {
-        Basis::Order(ModelOrder::Linear) if is_mixture => "Scheffé's linear blending terms",
-        Basis::Order(_) if is_mixture => "Scheffé's quadratic blending terms",
-        Basis::Order(ModelOrder::Linear) => {
-            "main effects only, so that any interaction may bias them or add to the noise"
-        }
-        Basis::Order(ModelOrder::Interactions) => "main effects and interactions of two factors",
-        Basis::Order(ModelOrder::Quadratic) => {
-            "main effects, interactions of two factors, and squares where a factor can curve"
-        }
-        Basis::Factorial if has_chains => "one term for each chain of aliased effects",
-        Basis::Factorial => "the main effects and the interactions that the runs can separate",
-        Basis::Selected => {
-            "every main effect, and any interactions and squares of the leading factors that passed a test allowing for the search"
-        }
-    }
-}
-
-fn allowances(analysis: &Analysis) -> String {
-    let mut groupings: Vec<String> = analysis.shifts.iter().map(|it| format::plural(it.grouping)).collect();
-    groupings.dedup();
-    groupings.extend(analysis.plots.is_some().then(|| "whole plots".into()));
-    if groupings.is_empty() { String::new() } else { format!(", and allows for {}", format::list(groupings)) }
 }
 
 fn next_steps(output: &Output) -> Vec<String> {
@@ -284,42 +267,4 @@ pub fn profiler_caption(output: &Output, profiler: &Profiler) -> String {
     };
     let start = if output.best.is_some() { " It starts at the best settings." } else { "" };
     format!("The prediction as each factor moves, with {others}.{start}{band}")
-}
-
-pub fn methods(output: &Output) -> Vec<MethodNote> {
-    let mut notes = Vec::new();
-    for analysis in output.analyses() {
-        let is_mixed = analysis.full.model.random.is_some();
-        let (how, cited): (_, &[&str]) = if is_mixed {
-            ("REML, with Kenward-Roger tests", &[KENWARD_ROGER])
-        } else {
-            ("least squares", &[])
-        };
-        let terms = model(analysis, output.design.space().is_mixture());
-        notes.push(method(
-            format!(
-                "{} was fitted in coded units by {how}; the model has {terms}{}",
-                analysis.response,
-                allowances(analysis)
-            ),
-            cited,
-        ));
-        if let Some(lenth) = analysis.lenth.first() {
-            let pooled = if lenth.pooled_df > 0 { ", pooled with the residual mean square" } else { "" };
-            notes.push(method(
-                format!("Effects were judged against Lenth's pseudo standard error{pooled}"),
-                &[LENTH],
-            ));
-        }
-        if analysis.reduced.is_some() {
-            notes.push(method(
-                "Predictions came from a refit with only the active terms and the simpler terms within them",
-                &[],
-            ));
-        }
-    }
-    if output.best.as_ref().is_some_and(|best| best.found.desirability.is_some()) {
-        notes.push(method("The responses were optimised together by the weighted geometric mean of linear desirability functions", &[DERRINGER_SUICH]));
-    }
-    notes
 }
