@@ -3,6 +3,7 @@
 pub mod form;
 pub mod import_form;
 pub mod markdown;
+pub mod paste;
 pub mod plain_text;
 #[cfg(target_arch = "wasm32")]
 pub mod ui;

@@ -26,6 +26,11 @@ pub fn file(profiler: &Profiler, settings: &[f64]) -> String {
     export::on_paper(draw(profiler, settings, 600.0), &profiler.title, true)
 }
 
+/// What each row says at these settings.
+pub fn predictions(profiler: &Profiler, settings: &[f64]) -> Vec<String> {
+    rows(profiler, settings).iter().map(|row| row.heading(settings)).collect()
+}
+
 /// A response, or the desirability of them all.
 struct Row<'a> {
     name: &'a str,

@@ -3,7 +3,10 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::{Category, Cell, Offer, TableView, ToolCall, ToolError};
+use crate::{
+    Category, Cell, Offer, TableView, ToolCall, ToolError,
+    spreadsheet::{ORIGIN, SIMULATED},
+};
 
 /// The argument that takes a sheet's results, and the one which says that a sheet gave them.
 pub const RESULTS: &str = "results";
@@ -109,12 +112,12 @@ impl RunSheet {
         };
         for column in &self.responses {
             let cell = |(reading, cell): (Reading, &ResultCell)| {
-                reading.map_or_else(|_| Cell::Text(cell.text()), Cell::number)
+                reading.map_or_else(|_| Cell::Text(cell.text()), Cell::written)
             };
             put(&column.name, column.readings().into_iter().zip(&column.cells).map(cell).collect());
         }
         if self.simulated {
-            put("data_origin", vec![Cell::text("SIMULATED"); self.runs.len()]);
+            put(ORIGIN, vec![Cell::text(SIMULATED); self.runs.len()]);
         }
     }
 

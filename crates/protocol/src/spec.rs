@@ -46,6 +46,8 @@ pub enum Control {
     Experiment,
     /// An earlier result that holds a design, or a table of runs.
     Design,
+    /// One of the responses of the design that the call reads.
+    Response,
     /// One of the names in the top-level list `units`.
     Unit,
 }

@@ -2,6 +2,10 @@
 
 use crate::{Cell, TableView};
 
+/// The column that marks a saved table as made up, and what it then holds.
+pub const ORIGIN: &str = "data_origin";
+pub const SIMULATED: &str = "SIMULATED";
+
 /// Text that a spreadsheet shows as it is. A leading apostrophe is the usual guard.
 pub fn inert(text: &str) -> String {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && text.parse::<f64>().is_err();

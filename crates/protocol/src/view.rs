@@ -204,6 +204,15 @@ impl Cell {
         Self::finite(value.into(), Self::Number)
     }
 
+    /// A setting or a reading, shown with the digits that it was given.
+    pub fn written(value: impl Into<Option<f64>>) -> Self {
+        Self::finite(value.into(), |value| {
+            let text = format!("{value:.7e}").parse().unwrap_or(value).to_string();
+            let decimals = text.split_once('.').map_or(0, |(_, decimals)| decimals.len());
+            Self::Measured(value, 10f64.powi(1 - decimals as i32))
+        })
+    }
+
     pub fn measured(value: impl Into<Option<f64>>, uncertainty: impl Into<Option<f64>>) -> Self {
         match uncertainty.into().filter(|u| u.is_finite()) {
             Some(uncertainty) => Self::finite(value.into(), |value| Self::Measured(value, uncertainty)),
@@ -223,7 +232,7 @@ impl Cell {
     pub fn exact(&self) -> String {
         match *self {
             Self::Number(value) | Self::Measured(value, _) | Self::Df(value) | Self::PValue(value) => {
-                serde_json::json!(value).to_string()
+                serde_json::json!(value).to_string().trim_end_matches(".0").into()
             }
             Self::Count(count) => count.to_string(),
             Self::Empty | Self::Text(_) => self.to_string(),

@@ -6,7 +6,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use crate::{ImportOptions, TableSummary, TableView, ToolCall, ToolError, View};
+use crate::{ImportOptions, RunSheet, TableSummary, TableView, ToolCall, ToolError, View};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -37,6 +37,8 @@ pub enum Request {
     Export {
         table: TableSummary,
         format: Format,
+        /// The sheet in which results have been typed for it.
+        typed: Option<Box<RunSheet>>,
     },
     Workbook(Vec<TableView>),
 }

@@ -124,7 +124,7 @@ impl Dataset {
     pub fn offers(&self) -> Vec<Offer> {
         let is_back = self.layout.is_some() || self.is_simulated || !self.lineage.is_empty();
         if is_back && self.is_run_sheet() {
-            return next_steps_with(json!({"data_id": self.id}), None);
+            return next_steps_with(json!({"result_id": self.id}), None);
         }
         let call = ToolCall::new("analyze", json!({"data_id": self.id}));
         let offer = Offer { label: "Analyse as planned".into(), call, ready: true };

@@ -83,10 +83,20 @@ impl PageWorker {
                     None => Reply::Ran(outcome?.view().into()),
                 }
             }
-            Request::Export { table, format: Format::Csv } => {
+            Request::Export { table, format, typed: Some(sheet) } if cfg!(feature = "full") => {
+                let mut filled = self.0.worksheet(&table.data_id)?;
+                sheet.fill(&mut filled);
+                let file = if format == Format::Csv {
+                    filled.csv().into_bytes()
+                } else {
+                    workbook::write(&[filled])?
+                };
+                return Ok((Reply::Done, Some(file)));
+            }
+            Request::Export { table, format: Format::Csv, .. } => {
                 return Ok((Reply::Done, Some(self.0.csv(&table.data_id)?.into_bytes())));
             }
-            Request::Export { table, format: Format::Xlsx } => {
+            Request::Export { table, format: Format::Xlsx, .. } => {
                 return Ok((Reply::Done, Some(workbook::write(&[self.0.worksheet(&table.data_id)?])?)));
             }
             Request::Workbook(tables) => return Ok((Reply::Done, Some(workbook::write(&tables)?))),
@@ -102,7 +112,9 @@ fn needs_full_build(request: &Request, bytes: &[u8]) -> bool {
             is_workbook(bytes) || bytes.len() >= LARGE_FILE || !yates_tools::is_plain_text(bytes, options)
         }
         Request::SheetNames => is_workbook(bytes),
-        Request::Export { format: Format::Xlsx, .. } | Request::Workbook(_) => true,
+        Request::Export { format: Format::Xlsx, .. }
+        | Request::Export { typed: Some(_), .. }
+        | Request::Workbook(_) => true,
         _ => false,
     }
 }

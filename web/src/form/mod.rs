@@ -8,7 +8,7 @@ pub use line::{items_of_line, line_of};
 use serde_json::{Map, Value};
 use words::in_words;
 pub use words::{naming_labels, naming_titles, plain};
-use yates_protocol::{Control, ToolSpec, format::capitalised};
+use yates_protocol::{Control, ToolSpec, format::capitalised, run_sheet::RESULTS};
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Field {
@@ -35,6 +35,8 @@ pub struct Field {
     pub add: Option<String>,
     /// Whether it takes sentences.
     pub is_long: bool,
+    /// Whether its items are factors, which stand one to a line.
+    pub is_factors: bool,
     pub kind: Kind,
 }
 
@@ -53,6 +55,8 @@ pub enum Kind {
     Group(Vec<Field>),
     /// A group that is sent, even if blank, once its box is ticked. Until then its draft is null.
     Switched(Box<Kind>),
+    /// Not shown, and sent as it was given.
+    Kept,
 }
 
 pub fn fields(spec: &ToolSpec) -> Vec<Field> {
@@ -88,6 +92,7 @@ fn properties(schema: &Value) -> Vec<Field> {
             example: words("x-example"),
             add: words("x-add"),
             is_long: schema["x-long"] == true,
+            is_factors: schema["x-factors"] == true,
             kind,
             ..Field::default()
         }
@@ -120,6 +125,10 @@ pub fn takes(spec: &ToolSpec, control: Control) -> bool {
     fields(spec).iter().any(|field| field.needs(control))
 }
 
+pub fn takes_typed_results(spec: &ToolSpec) -> bool {
+    spec.parameters["properties"][RESULTS]["x-from-sheet"] == true
+}
+
 /// The fields of each step of a guided form, which an ordinary form has none of.
 pub fn steps(fields: &[Field]) -> Vec<&[Field]> {
     let is_guided = fields.first().is_some_and(|first| first.step.is_some());
@@ -136,9 +145,11 @@ pub fn is_blank(draft: &Value) -> bool {
 }
 
 impl Field {
-    /// The table is optional in a schema only because a lone table need not be named.
+    /// The table is optional in a schema only because a lone table need not be named, and a design because
+    /// there are other ways to give one.
     pub fn needs(&self, control: Control) -> bool {
-        self.kind.control() == Some(control) && (self.required || self.name == "data_id")
+        let main = if control == Control::Design { "result_id" } else { "data_id" };
+        self.kind.control() == Some(control) && (self.required || self.name == main)
     }
 
     pub fn placeholder(&self) -> String {
@@ -170,6 +181,9 @@ impl Field {
 
 impl Kind {
     fn of(schema: &Value) -> Self {
+        if schema["x-for-programs"] == true || schema["x-from-sheet"] == true {
+            return Self::Kept;
+        }
         if let Ok(control) = serde_json::from_value(schema["x-control"].clone()) {
             return Self::Picked(control);
         }

@@ -94,7 +94,7 @@ impl Session {
         let mut to_fold: Option<ArcRwSignal<bool>> = None;
         let call_tool = async |call| {
             let open = ArcRwSignal::new(true);
-            let record = self.call(call, false, open.clone()).await?;
+            let record = self.call(self.with_typed_results(call)?, false, open.clone()).await?;
             if let Some(earlier) =
                 std::mem::replace(&mut to_fold, record.view.warnings.is_empty().then_some(open))
             {

@@ -1,8 +1,8 @@
 //! The fields of a form. Each reads and writes its own place in the draft, named by a JSON pointer.
 
 use leptos::prelude::*;
-use serde_json::Value;
-use yates_protocol::{ColumnSummary, Control};
+use serde_json::{Value, json};
+use yates_protocol::{ColumnSummary, Control, ToolCall, project::Project};
 
 use super::session::Session;
 use super::widgets::prose;
@@ -54,7 +54,11 @@ impl Draft {
     }
 
     pub fn fields<'f>(self, fields: impl IntoIterator<Item = &'f Field>, parent: &str) -> Vec<AnyView> {
-        fields.into_iter().map(|field| self.field(field, parent)).collect()
+        fields
+            .into_iter()
+            .filter(|field| field.kind != Kind::Kept)
+            .map(|field| self.field(field, parent))
+            .collect()
     }
 
     /// Fields that are seldom needed, which start hidden unless one is in use.
@@ -123,7 +127,7 @@ impl Draft {
 
     pub(super) fn input(self, field: &Field, kind: &Kind, place: String) -> AnyView {
         match kind {
-            Kind::Group(fields) => self.group(fields, &place),
+            Kind::Group(fields) => self.group(fields, &place, field.is_factors),
             _ if is_line(kind) => self.line(field, place),
             Kind::List(item) if self.is_picked(item) => self.chips(item, place),
             Kind::List(item) => self.rows(field, item, place),
@@ -136,8 +140,9 @@ impl Draft {
     }
 
     /// A few fields share a line. More get a frame, and room for their help.
-    fn group(self, fields: &[Field], place: &str) -> AnyView {
+    fn group(self, fields: &[Field], place: &str, is_factor: bool) -> AnyView {
         let class = match fields.iter().filter(|field| field.only_for.is_some()).count() {
+            _ if is_factor => "group factor",
             cases if 2 * cases > fields.len() => "fields step",
             _ if fields.len() > MOST_ON_A_LINE => "step framed",
             _ => "group",
@@ -156,11 +161,12 @@ impl Draft {
         }
     }
 
-    /// An item of a guided form that is left wholly blank is dropped, and so needs nothing.
+    /// A factor, or an item of a guided form, that is left wholly blank is dropped, and so needs nothing.
     pub(super) fn is_required(self, required: bool, place: &str) -> Memo<bool> {
         let parent = place.rsplit_once('/').unwrap_or_default().0.to_owned();
         Memo::new(move |_| {
-            required && !(self.is_guided && !parent.is_empty() && form::is_blank(&self.get(&parent)))
+            let may_be_blank = parent.starts_with("/factors/") || (self.is_guided && !parent.is_empty());
+            required && !(may_be_blank && form::is_blank(&self.get(&parent)))
         })
     }
 
@@ -189,6 +195,14 @@ impl Draft {
             }
             Kind::Picked(Control::Experiment) => {
                 project.experiments().map(|(id, name)| labelled(id, name)).collect()
+            }
+            Kind::Picked(Control::Design) if place == "/data_id" => {
+                let loaded = project.tables().filter(|it| project.run_sheet(&it.data_id).is_none());
+                loaded.map(|it| labelled(&it.data_id, &it.name)).collect()
+            }
+            Kind::Picked(Control::Design) => project.designs().map(|(id, name)| labelled(id, name)).collect(),
+            Kind::Picked(Control::Response) => {
+                responses(&project, &self.value.read()).iter().map(plain).collect()
             }
             Kind::Picked(Control::Unit) => self.units(place).iter().map(plain).collect(),
             Kind::Picked(control @ (Control::Column | Control::NumberColumn)) => {
@@ -228,6 +242,26 @@ impl Draft {
         let place = place.to_owned();
         Memo::new(move |_| form::text(&self.get(&place)))
     }
+}
+
+/// Those of the latest sheet behind a draft, and any columns of numbers in the files behind it.
+fn responses(project: &Project, draft: &Value) -> Vec<String> {
+    let mut names = Vec::new();
+    let reader = ToolCall::new("", json!([draft["result_id"], draft["data_id"]]));
+    for item in project.ancestors(&reader) {
+        match (item.record().and_then(|record| record.view.run_sheet()), item.table()) {
+            (Some(sheet), _) => names = sheet.responses.iter().map(|it| it.name.clone()).collect(),
+            (None, Some(table)) => {
+                for column in table.columns.iter().filter(|it| it.kind != "text") {
+                    let is_new = !names.contains(&column.name)
+                        && !["run", "std_order", "wave"].contains(&&*column.name);
+                    names.extend(is_new.then(|| column.name.clone()));
+                }
+            }
+            (None, None) => {}
+        }
+    }
+    names
 }
 
 fn is_line(kind: &Kind) -> bool {

@@ -9,7 +9,7 @@ use wasm_bindgen::{JsCast, JsValue};
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{Blob, CanvasRenderingContext2d, HtmlCanvasElement, HtmlImageElement, Url};
 use yates_plot::export;
-use yates_protocol::{Block, Category, Diagram, Figure, Plate, Profiler, ToolError};
+use yates_protocol::{Block, Category, Diagram, Figure, Plate, ToolError};
 
 use super::download::{self, blob_of};
 use super::session::Session;
@@ -19,7 +19,7 @@ const SVG: &str = "image/svg+xml";
 
 /// Figures are laid out for the screen, not scaled to it, so that their text stays readable.
 #[derive(Clone, Copy)]
-pub struct FigureWidth(Memo<f64>);
+pub struct FigureWidth(pub Memo<f64>);
 
 impl FigureWidth {
     pub fn of_window() -> Self {
@@ -98,18 +98,6 @@ pub fn diagram(diagram: Diagram) -> AnyView {
     .into_any()
 }
 
-pub fn profiler(profiler: Profiler) -> AnyView {
-    let width = expect_context::<FigureWidth>().0;
-    let (title, caption) = (format!("{}. ", profiler.title), profiler.caption.clone());
-    view! {
-        <figure>
-            <div inner_html=move || yates_plot::profiler::svg(&profiler, &profiler.start, width.get())></div>
-            <figcaption><strong>{title}</strong> {caption}</figcaption>
-        </figure>
-    }
-    .into_any()
-}
-
 pub fn plate(session: Session, result_id: &str, plate: Plate) -> AnyView {
     let (svg, title, caption) =
         (yates_plot::plate::svg(&plate), format!("{}. ", plate.title), plate.caption.clone());
@@ -128,7 +116,7 @@ pub fn plate(session: Session, result_id: &str, plate: Plate) -> AnyView {
 }
 
 /// `file` gives a name with no ending, and the SVG.
-fn downloads(session: Session, file: Rc<dyn Fn() -> (String, String)>) -> Vec<AnyView> {
+pub fn downloads(session: Session, file: Rc<dyn Fn() -> (String, String)>) -> Vec<AnyView> {
     let drawing = file.clone();
     let save_svg = move || {
         let (name, svg) = drawing();

@@ -135,8 +135,12 @@ impl Session {
 
     pub fn download_table(self, data_id: &str, format: Format) {
         if let Some(table) = self.project.with_untracked(|project| project.table(data_id).cloned()) {
+            let typed = self.project.read_untracked().run_sheet(data_id).cloned().map(Box::new);
             let ending = if format == Format::Csv { "csv" } else { "xlsx" };
-            self.download(format!("{}.{ending}", stem(&table.name)), Request::Export { table, format });
+            self.download(
+                format!("{}.{ending}", stem(&table.name)),
+                Request::Export { table, format, typed },
+            );
         }
     }
 

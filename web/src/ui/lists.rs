@@ -9,6 +9,7 @@ use super::widgets::{button, focus, icon, icons};
 use crate::form::{self, Choice, Field, Kind};
 
 const MOST_ECHOED: usize = 24;
+const FACTORS_AT_FIRST: usize = 3;
 
 impl Draft {
     /// A list typed in one box, and under it how that is read.
@@ -64,8 +65,13 @@ impl Draft {
         };
         let (field, item, blank) = (field.clone(), item.clone(), item.draft(&given));
         let (label, holder) = (field.add.clone().unwrap_or_else(|| label.into()), holder(&item));
-        if (field.required || self.is_guided) && field.kind == Kind::List(Box::new(item.clone())) {
-            self.change_list(&place, |list| list.resize(list.len().max(1), blank.clone()));
+        if (field.required || field.is_factors || self.is_guided)
+            && field.kind == Kind::List(Box::new(item.clone()))
+        {
+            let at_first = if field.is_factors { FACTORS_AT_FIRST } else { 1 };
+            self.change_list(&place, |list| {
+                list.resize(if list.is_empty() { at_first } else { list.len() }, blank.clone())
+            });
         }
         let place = StoredValue::new(place);
         let count = move || 0..self.get(&place.read_value()).as_array().map_or(0, Vec::len);

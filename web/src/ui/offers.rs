@@ -26,7 +26,8 @@ pub fn of_table(session: Session, table: TableSummary) -> AnyView {
             specs.iter().filter(|spec| spec.group == specs[0].group && form::takes(spec, Control::Table));
         let mut offers = table.offers.clone();
         offers.extend(starters.clone().find_map(|spec| by_plan(&session.project.read(), spec, &table)));
-        let starters = starters.filter(|_| !awaits_readings(&table));
+        offers.extend(specs.iter().find_map(|spec| by_design(&session.project.read(), spec, &table)));
+        let starters = starters.filter(|_| !awaits_readings(&table) && !table.has_runs);
         offers.extend(starters.map(|spec| applying(spec, Control::Table, &table.data_id)));
         offers
     });
@@ -38,7 +39,7 @@ pub fn awaits_readings(table: &TableSummary) -> bool {
     table.has_plan && table.offers.is_empty()
 }
 
-fn buttons(session: Session, offers: Vec<Offer>, first_stands_out: bool) -> AnyView {
+pub fn buttons(session: Session, offers: Vec<Offer>, first_stands_out: bool) -> AnyView {
     let button = |(at, Offer { label, call, ready }): (usize, Offer)| {
         button(if first_stands_out && at == 0 { "primary" } else { "" }, label, move || {
             if ready { session.run(call.clone()) } else { session.show(Dialog::Tool(call.clone())) }
@@ -68,6 +69,29 @@ fn by_plan(project: &Project, spec: &ToolSpec, table: &TableSummary) -> Option<O
     let label =
         if ready { format!("Analyse by the plan in {}", sheet.name) } else { "Analyse by a plan".into() };
     Some(Offer { label, call, ready })
+}
+
+/// For results that come keyed by run, without their design. If no sheet awaits them, the form asks for the factors.
+fn by_design(project: &Project, spec: &ToolSpec, table: &TableSummary) -> Option<Offer> {
+    let has_runs = table.columns.iter().any(|column| column.name.eq_ignore_ascii_case("run"));
+    if !has_runs || table.has_plan || !form::takes_typed_results(spec) {
+        return None;
+    }
+    let mut call = ToolCall::new(&spec.name, json!({"data_id": table.data_id}));
+    let sheets: Vec<_> = project.designs().filter(|(id, _)| is_sheet(project, id)).collect();
+    let label = match sheets.last() {
+        Some((id, _)) => {
+            call.arguments["result_id"] = id.as_str().into();
+            format!("Analyse as the results of {id}")
+        }
+        None => "Analyse as the runs of a design".into(),
+    };
+    Some(Offer { label, call, ready: sheets.len() == 1 })
+}
+
+/// Whether results are entered in this design, which is not merely read from another.
+pub fn is_sheet(project: &Project, id: &str) -> bool {
+    project.run_sheet(id).is_some() || project.table(id).is_some()
 }
 
 /// The guided form in which the experiment behind a result was last described.

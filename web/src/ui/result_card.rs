@@ -7,9 +7,11 @@ use yates_protocol::Block;
 use yates_protocol::project::Record;
 
 use super::cards::{delete_button, edit_button, suggestion};
-use super::figure::{diagram, figure, plate, profiler};
+use super::figure::{diagram, figure, plate};
 use super::offers;
+use super::profiler::profiler;
 use super::result_table::result_table;
+use super::run_sheet::run_sheet;
 use super::session::Session;
 use super::table_card::{sheet_to_take, table_card};
 use super::widgets::{
@@ -25,8 +27,8 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
             Block::Figure(shown) => figures.push(figure(session, &view.result_id, place, shown.clone())),
             Block::Diagram(shown) => figures.push(diagram(shown.clone())),
             Block::Plate(shown) => figures.push(plate(session, &view.result_id, shown.clone())),
-            Block::Profiler(shown) => figures.push(profiler(shown.clone())),
-            Block::RunSheet(sheet) => tables.push(result_table(session, &view.result_id, sheet.table())),
+            Block::Profiler(shown) => figures.push(profiler(session, &view.result_id, shown)),
+            Block::RunSheet(sheet) => figures.push(run_sheet(session, view, sheet)),
             Block::Table(shown) => tables.push(result_table(session, &view.result_id, shown.clone())),
         }
     }
@@ -69,8 +71,18 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
             </div>
         }
     });
-    let copied = record.clone();
-    let copy = copy_button("Copy", move || plain_text::result(&copied.view));
+    // As it is now, with whatever has been typed into it.
+    let id = view.result_id.clone();
+    let copy = copy_button("Copy", move || {
+        let project = session.project.read_untracked();
+        project
+            .records()
+            .find(|it| it.view.result_id == id)
+            .map(|it| plain_text::result(&it.view))
+            .unwrap_or_default()
+    });
+    // A run sheet stands in for the table that it is saved as.
+    let new_table = view.new_table.as_ref().filter(|_| view.run_sheet().is_none());
     let saved = record.clone();
     let again = button("", "Run again", move || session.run_again(saved.clone()));
     let name = format!("{}: {}", view.result_id, view.title);
@@ -90,7 +102,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
             {cautions.collect_view()}
             <div class="body" hidden=move || !open.get()>
                 {bullets("facts", &facts)}
-                {view.new_table.as_ref().and_then(|table| sheet_to_take(session, table))}
+                {new_table.and_then(|table| sheet_to_take(session, table))}
                 {figures}
                 {tables}
                 {next_steps}
@@ -105,7 +117,7 @@ pub fn result_card(session: Session, record: Arc<Record>, open: RwSignal<bool>) 
                 {code}
             </div>
         </section>
-        {view.new_table.as_ref().map(|table| table_card(session, table))}
+        {new_table.map(|table| table_card(session, table))}
     }
     .into_any()
 }

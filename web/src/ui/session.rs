@@ -238,7 +238,7 @@ impl Session {
         self.change(|project| project.entry_mut(id).into_iter().for_each(|entry| entry.deleted = deleted));
     }
 
-    /// For a figure's title and labels. The numbers of a saved result are never changed.
+    /// For a figure's labels, and what is typed in a run sheet. The numbers of a saved result are never changed.
     pub fn edit_view(self, result_id: &str, edit: impl FnOnce(&mut View)) {
         self.change(|project| {
             if let Some(Item::Result(record)) = project.entry_mut(result_id).map(|entry| &mut entry.item) {
@@ -288,7 +288,12 @@ impl Session {
     }
 
     pub fn run(self, call: ToolCall) {
-        self.start(async move { drop(self.call(call, true, ArcRwSignal::new(true)).await) });
+        self.start(async move {
+            match self.with_typed_results(call.clone()) {
+                Ok(call) => drop(self.call(call, true, ArcRwSignal::new(true)).await),
+                Err(error) => self.fail(self.title(&call.tool), error),
+            }
+        });
     }
 
     /// Makes a new result of the same call, and says how it differs from the saved one.

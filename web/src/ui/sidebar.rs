@@ -84,7 +84,8 @@ fn link(session: Session, id: &str, label: AnyView) -> AnyView {
         session.menu_open.set(false);
         for entry in session.feed.read().iter() {
             if let Entry::Result { record, open } = entry
-                && record.view.result_id == id
+                && (record.view.result_id == id
+                    || record.view.new_table.as_ref().is_some_and(|it| it.data_id == id))
             {
                 open.set(true);
             }
@@ -116,11 +117,15 @@ fn tools(session: Session) -> AnyView {
     let tool = |spec: &ToolSpec| {
         let [takes_table, takes_model, takes_experiment] =
             [Control::Table, Control::Model, Control::Experiment].map(|control| form::takes(spec, control));
+        let takes_results = form::takes_typed_results(spec);
         let lacks = move || match session.project.read() {
             project if takes_table && project.tables().next().is_none() => Some("Load a table first"),
             project if takes_model && project.models().next().is_none() => Some("Fit a model first"),
             project if takes_experiment && project.experiments().next().is_none() => {
                 Some("Describe an experiment first")
+            }
+            project if takes_results && project.tables().next().is_none() => {
+                Some("Make a design, or load its results, first")
             }
             _ => None,
         };

@@ -2,7 +2,7 @@
 
 use js_sys::{Array, Uint8Array};
 use leptos::prelude::*;
-use serde_json::json;
+use serde_json::{Value, json};
 use yates_protocol::{Category, ToolCall, ToolError};
 
 use super::download::blob_of;
@@ -10,11 +10,15 @@ use super::http::site_file;
 use super::intake::pick_button;
 use super::session::{Dialog, Session};
 use super::widgets::{button, icon, icons};
+use crate::{form, paste};
 
 const EXAMPLE_TABLE: &str = "doe_experiment.csv";
 /// The arguments of [`PLANNING_TOOL`].
 const EXAMPLE_PLAN: &str = "example_plan.json";
 const PLANNING_TOOL: &str = "define_experiment";
+/// A `call` that makes a design, and simulated `results` as they would be pasted into its sheet.
+const EXAMPLE_PROCESS: &str = "example_process.json";
+const OPTIMISING_TOOL: &str = "recommend";
 
 #[component]
 pub fn Start() -> impl IntoView {
@@ -30,8 +34,8 @@ pub fn Start() -> impl IntoView {
         })
     };
     // As a task, so that it waits for the list of tools.
-    let plan = move || {
-        session.start(async move { session.show(Dialog::Tool(ToolCall::new(PLANNING_TOOL, json!({})))) })
+    let form_of = move |tool: &'static str| {
+        move || session.start(async move { session.show(Dialog::Tool(ToolCall::new(tool, json!({})))) })
     };
     view! {
         <section class="start">
@@ -59,9 +63,20 @@ pub fn Start() -> impl IntoView {
                         "Say what you mean to do. Yates checks the design, works out how many you need, \
                          and lays out the plates and the sheet to fill in."
                     </p>
-                    <div class="actions">{button("primary", "Start a plan", plan)}</div>
+                    <div class="actions">{button("primary", "Start a plan", form_of(PLANNING_TOOL))}</div>
                     {example("Do two compounds lower IL-6 release?", "Cells from three donors, in a 96-well plate",
                         button("", "Open the example plan", open_plan))}
+                </div>
+                <div class="way">
+                    {icon(icons::PEAK)}
+                    <h3>"Optimise a process"</h3>
+                    <p class="muted">
+                        "Say what you can vary. Yates chooses the runs, reads your results, and proposes \
+                         the next runs until the best settings are found."
+                    </p>
+                    <div class="actions">{button("primary", "Choose my runs", form_of(OPTIMISING_TOOL))}</div>
+                    {example("Which conditions give the most protein?", "Three factors, with simulated results",
+                        button("", "Open the example process", move || open_example(session, EXAMPLE_PROCESS, open_process)))}
                 </div>
             </div>
             <p class="muted">"Your rows stay on this computer. Every number is calculated here, in this tab."</p>
@@ -71,6 +86,17 @@ pub fn Start() -> impl IntoView {
 
 fn example(question: &'static str, about: &'static str, opener: AnyView) -> AnyView {
     view! { <div class="example"><p><strong>{question}</strong> <span class="muted">{about}</span></p> {opener}</div> }.into_any()
+}
+
+fn open_process(session: Session, bytes: &[u8]) {
+    let example: Value = serde_json::from_slice(bytes).unwrap_or_default();
+    session.start(async move {
+        let call = ToolCall::new(form::text(&example["call"]["tool"]), example["call"]["arguments"].clone());
+        let Ok(record) = session.call(call, true, ArcRwSignal::new(true)).await else { return };
+        session.edit_sheet(&record.view.result_id, &mut |sheet| {
+            sheet.simulated = paste::into_sheet(sheet, 0, 0, &form::text(&example["results"])).is_ok();
+        });
+    });
 }
 
 fn open_example(session: Session, file: &'static str, open: fn(Session, &[u8])) {

@@ -26,7 +26,7 @@ pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
         format::counted(table.n_rows, "row"),
         format::counted(table.columns.len(), "column")
     );
-    let mut rare = Vec::from(downloads(session, table, ""));
+    let mut rare = Vec::from(downloads(session, table, ["", ""]));
     rare.push(delete_button(session, &table.data_id));
     let made_up = table.simulated.then(|| warning(TableSummary::SIMULATED, ().into_any()));
     let name = format!("{}: {}", table.data_id, table.name);
@@ -47,8 +47,8 @@ pub fn table_card(session: Session, table: &TableSummary) -> AnyView {
     .into_any()
 }
 
-fn downloads(session: Session, table: &TableSummary, class_of_excel: &'static str) -> [AnyView; 2] {
-    [("", "Download CSV", Format::Csv), (class_of_excel, "Download for Excel", Format::Xlsx)].map(
+pub fn downloads(session: Session, table: &TableSummary, classes: [&'static str; 2]) -> [AnyView; 2] {
+    [(classes[0], "Download CSV", Format::Csv), (classes[1], "Download for Excel", Format::Xlsx)].map(
         |(class, label, format)| {
             let id = table.data_id.clone();
             button(class, label, move || session.download_table(&id, format))
@@ -65,7 +65,7 @@ pub fn sheet_to_take(session: Session, table: &TableSummary) -> Option<AnyView> 
     } else {
         return None;
     };
-    let buttons = Vec::from(downloads(session, table, "primary"));
+    let buttons = Vec::from(downloads(session, table, ["", "primary"]));
     Some(view! { <div class="example sheet"><p class="grows">{words}</p> <div class="actions">{buttons}</div></div> }.into_any())
 }
 

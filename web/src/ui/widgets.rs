@@ -15,6 +15,7 @@ pub mod icons {
     pub const CLOSE: &str = "M6 6l12 12M18 6L6 18";
     pub const MENU: &str = "M4 7h16M4 12h16M4 17h16";
     pub const MORE: &str = "M4.5 12a.5.5 0 1 0 0-.1M11.5 12a.5.5 0 1 0 0-.1M18.5 12a.5.5 0 1 0 0-.1";
+    pub const PEAK: &str = "M3 19c5 0 5-10 9-10s4 10 9 10M12 9V3l4 1.5L12 6";
     pub const PLAN: &str = "M9 4h6v5H9zM3 15h6v5H3zM15 15h6v5h-6zM12 9v3M6 15v-3h12v3";
     pub const TABLE: &str = "M4 5h16v14H4zM4 10h16M4 14.5h16M10 5v14";
     pub const WARNING: &str = "M12 4l9 16H3zM12 10v4M12 17v.1";

@@ -20,7 +20,9 @@ pub enum Direction {
 #[schemars(extend("x-keyed" = true))]
 pub struct Goal {
     /// The response's name. Not needed if there is only one.
+    #[schemars(extend("x-control" = "response", "x-help" = ""))]
     pub response: Option<String>,
+    #[schemars(extend("x-label" = "Wanted"))]
     pub direction: Option<Direction>,
     /// The value to hit.
     #[schemars(extend("x-for" = {"direction": ["target"]}))]

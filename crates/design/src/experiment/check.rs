@@ -11,7 +11,7 @@ pub const SAMPLE_ID: &str = "sample_id";
 /// The column of a blinded sheet that stands in for the treatments.
 pub const CODE: &str = "blind_code";
 /// The column that marks a sheet's responses as simulated.
-pub const ORIGIN: &str = "data_origin";
+pub const ORIGIN: &str = yates_protocol::spreadsheet::ORIGIN;
 /// The column in which a sheet carries its plan.
 pub const PLAN: &str = "yates_plan";
 

@@ -12,7 +12,7 @@ pub use file::{FORMAT, ProjectFile, checksum};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ImportOptions, TableSummary, ToolCall, View};
+use crate::{ImportOptions, RunSheet, TableSummary, ToolCall, View};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Project {
@@ -134,20 +134,37 @@ impl Project {
         self.records().map(|record| &record.view).filter(|view| view.holds_model)
     }
 
-    /// The tables that carry a plan.
+    /// The tables that carry an experiment's plan.
     pub fn sheets(&self) -> impl DoubleEndedIterator<Item = &TableSummary> {
-        self.tables().filter(|table| table.has_plan)
+        self.tables().filter(|table| table.has_plan && !table.has_runs)
     }
 
     /// The id and the name of each result that holds an experiment, or else table that carries one.
     pub fn experiments(&self) -> impl DoubleEndedIterator<Item = (&String, &String)> {
         self.items().filter_map(|item| {
             let result = item.record().map(|record| &record.view).filter(|view| view.holds_experiment);
-            let sheet = item.table().filter(|table| table.has_plan);
+            let sheet = item.table().filter(|table| table.has_plan && !table.has_runs);
             result
                 .map(|view| (&view.result_id, &view.title))
                 .or(sheet.map(|table| (&table.data_id, &table.name)))
         })
+    }
+
+    /// The id and the name of each result that holds a design, or else table that carries one.
+    pub fn designs(&self) -> impl DoubleEndedIterator<Item = (&String, &String)> {
+        self.items().filter_map(|item| {
+            let result = item.record().map(|record| &record.view).filter(|view| view.holds_design);
+            let sheet = item.table().filter(|table| table.has_runs);
+            result
+                .map(|view| (&view.result_id, &view.title))
+                .or(sheet.map(|table| (&table.data_id, &table.name)))
+        })
+    }
+
+    /// The sheet of the result that has this handle, or that made this table, deleted or not.
+    pub fn run_sheet(&self, id: &str) -> Option<&RunSheet> {
+        let entry = self.log.iter().find(|entry| entry.item.handles().any(|handle| handle == id))?;
+        entry.item.record()?.view.run_sheet()
     }
 
     pub fn is_deleted(&self, id: &str) -> bool {

@@ -35,9 +35,11 @@ pub fn next_steps_with(source: Value, proposal: Option<Value>) -> Vec<Offer> {
         ready,
     };
     let is_under_way = proposal.is_some();
+    let mut first = source.clone();
+    first["intent"] = "optimize".into();
     let mut offers = vec![
         offer("Analyse the results", "analyze_design", source.clone(), true),
-        offer("Propose the next runs", "propose_and_decide", proposal.unwrap_or(source), is_under_way),
+        offer("Propose the next runs", "propose_and_decide", proposal.unwrap_or(first), is_under_way),
     ];
     offers.rotate_left(is_under_way.into());
     offers

@@ -11,13 +11,14 @@ use crate::error::{Error, Result};
 #[serde(default)]
 pub struct Region {
     /// What is varied: each with `low` and `high` in its own units, or with `levels`.
-    #[schemars(extend("x-factors" = true, "x-add" = "Add a factor"))]
+    #[schemars(extend("x-factors" = true, "x-add" = "Add a factor", "x-for" = {"result_id": [""]}))]
+    #[schemars(extend("x-help" = "Give each a low and a high in its own units or, if it takes only certain settings, its levels."))]
     factors: Vec<FactorArgument>,
     /// Linear limits in the factors' own units, such as 2 * a + b <= 90.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-for" = {"result_id": [""]}, "x-example" = "2 * a + b <= 90"))]
     constraints: Vec<String>,
     /// Whether the factors are shares of a blend, which add up to 1 or 100.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-for" = {"result_id": [""]}))]
     mixture: bool,
 }
 
@@ -28,6 +29,7 @@ struct FactorArgument {
     high: Option<f64>,
     /// In place of a range: the only settings that it can take.
     #[serde(default)]
+    #[schemars(extend("x-label" = "Or levels", "x-example" = "A, B"))]
     levels: Vec<String>,
 }
 

@@ -5,7 +5,7 @@ use yates_design::{
     doe::{Design, Factor, Levels, MOST_RUNS, Outline, PLACES, RUN, Response, Run, STD_ORDER, WAVE},
     experiment::{PLAN, same_name},
 };
-use yates_protocol::{Category, TableView, spreadsheet::inert};
+use yates_protocol::{Category, Cell, TableView, spreadsheet::inert};
 use yates_stats::model::find_level;
 use yates_table::{Column, MISSING, Role, Table, Values};
 
@@ -85,7 +85,13 @@ pub fn runs_view(design: &Design) -> TableView {
     let mut columns = columns(design);
     columns.truncate(columns.len() - design.responses.len());
     columns.retain(|column| column.name() != STD_ORDER);
-    Dataset::new(String::new(), "Runs", Table::new(columns)).worksheet()
+    let mut view = Dataset::new(String::new(), "Runs", Table::new(columns)).worksheet();
+    for cell in view.rows.iter_mut().flatten() {
+        if let Cell::Number(setting) = *cell {
+            *cell = Cell::written(setting);
+        }
+    }
+    view
 }
 
 pub fn require_response_name(design: &Design, name: &str) -> Result<()> {

@@ -21,13 +21,14 @@ pub struct DesignId(pub String);
 #[derive(Deserialize, JsonSchema)]
 pub struct Source {
     /// A result that holds a design, or a table of runs.
-    #[schemars(extend("x-label" = "Design"))]
+    #[schemars(extend("x-label" = "Design", "x-help" = "Results that are typed in its run sheet come with it."))]
     result_id: Option<DesignId>,
     /// A table: a filled run sheet, runs of your own with `factors`, or results with a column `run` for `result_id`.
-    #[schemars(extend("x-label" = "Results from a file", "x-control" = "design", "x-advanced" = true))]
+    #[schemars(extend("x-label" = "From a file", "x-control" = "design", "x-advanced" = true))]
+    #[schemars(extend("x-help" = "Results for that design, with a column “run”. Or, with no design, runs of your own."))]
     data_id: Option<String>,
     /// In place of a handle: a named design, in standard order.
-    #[schemars(extend("x-advanced" = true))]
+    #[schemars(extend("x-advanced" = true, "x-for" = {"result_id": [""]}, "x-help" = "A named design for these factors, in standard order."))]
     design_type: Option<DesignType>,
     #[serde(flatten)]
     region: Region,
@@ -36,6 +37,7 @@ pub struct Source {
     #[schemars(extend("x-for-programs" = true))]
     runs: Vec<Vec<Setting>>,
     /// The model. If left out, the one that the design was made for.
+    #[schemars(extend("x-advanced" = true, "x-label" = "Model"))]
     model_order: Option<ModelOrder>,
     /// With design_type: the number of runs.
     #[schemars(range(min = 2, max = 5000), extend("x-for-programs" = true))]

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use yates_design::experiment::{ORIGIN, PLAN, same_name};
+pub use yates_protocol::spreadsheet::SIMULATED;
 use yates_table::{Column, Table, Values};
 
 /// Well within the 32,767 characters of a cell in Excel.
@@ -11,7 +12,6 @@ const MOST_PARTS: usize = 1000;
 const PREFIX: &str = "keep-this-column:";
 /// Stands in a packed plan where its parts disagree.
 pub const SEVERAL: &str = "?";
-pub const SIMULATED: &str = "SIMULATED";
 
 /// The packed plan in numbered parts, at the top, in the middle and at the bottom.
 pub fn column(packed: &str, rows: usize) -> Column {
