@@ -87,6 +87,12 @@ fn could_part_thousands(text: &str, mark: char) -> bool {
 }
 
 impl RunSheet {
+    /// Whether its parts agree on the runs. One from a file that was tampered with may not.
+    pub fn is_whole(&self) -> bool {
+        let lengths = self.responses.iter().map(|it| it.cells.len());
+        lengths.chain([self.settings.rows.len()]).all(|length| length == self.runs.len())
+    }
+
     /// The runs that were planned last, with no results.
     pub fn planned(&self) -> TableView {
         let rows = self.settings.rows.iter().skip(self.first_new).cloned().collect();

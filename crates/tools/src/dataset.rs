@@ -9,7 +9,7 @@ use yates_table::{
 
 use crate::{
     doe::next_steps_with,
-    sheet::{Plan, carrier},
+    sheet::{Plan, StoredRuns, carrier},
 };
 
 /// More levels than this are neither listed nor offered in a picker.
@@ -106,25 +106,23 @@ impl Dataset {
             grids: self.layout.as_ref().map_or_else(Vec::new, |layout| layout.grids.clone()),
             lineage: self.lineage.clone(),
             has_plan: self.plan.is_some(),
-            has_runs: self.is_run_sheet(),
+            has_runs: self.stored_runs().is_some(),
             simulated: self.is_simulated,
             offers: self.offers(),
         }
     }
 
     /// The first build hands over on meeting any plan, and so need not unpack one.
-    fn is_run_sheet(&self) -> bool {
-        cfg!(feature = "all-tools")
-            && self
-                .plan
-                .as_deref()
-                .is_some_and(|plan| Plan::unpack(plan).is_ok_and(|plan| plan.runs.is_some()))
+    fn stored_runs(&self) -> Option<StoredRuns> {
+        if cfg!(feature = "all-tools") { Plan::unpack(self.plan.as_deref()?).ok()?.runs } else { None }
     }
 
     pub fn offers(&self) -> Vec<Offer> {
         let is_back = self.layout.is_some() || self.is_simulated || !self.lineage.is_empty();
-        if is_back && self.is_run_sheet() {
-            return next_steps_with(json!({"result_id": self.id}), None);
+        if let Some(runs) = self.stored_runs().filter(|_| is_back) {
+            let columns = runs.responses.iter().filter_map(|name| self.table.column(name).ok());
+            let filled: Vec<&str> = columns.filter(|it| it.missing() < it.len()).map(Column::name).collect();
+            return next_steps_with(json!({"result_id": self.id}), &filled, None);
         }
         let call = ToolCall::new("analyze", json!({"data_id": self.id}));
         let offer = Offer { label: "Analyse as planned".into(), call, ready: true };

@@ -192,15 +192,17 @@ pub fn run_sheet(session: Session, view: &View, shown: &RunSheet) -> AnyView {
         faults,
         pasted: RwSignal::new(None),
     };
-    let progress = move || {
-        let sheet = sheet.read();
-        let readings: Vec<_> = sheet.responses.iter().map(|it| it.readings()).collect();
-        let is_done = |row: &usize| readings.iter().any(|column| matches!(column[*row], Ok(Some(_))));
-        let new = sheet.first_new..sheet.runs.len();
-        let noun = if sheet.first_new > 0 { "new run" } else { "run" };
-        format!("{} of {} filled in", new.clone().filter(is_done).count(), format::counted(new.len(), noun))
-    };
-    let (cells, advice) = if saved.runs.len() * saved.responses.len() > MOST_BOXES {
+    let (first_new, new_runs) = (saved.first_new, saved.runs.len().saturating_sub(saved.first_new));
+    let done = Memo::new(move |_| {
+        let readings: Vec<_> = sheet.read().responses.iter().map(|it| it.readings()).collect();
+        let is_done =
+            |row: &usize| readings.iter().any(|column| matches!(column.get(*row), Some(Ok(Some(_)))));
+        (first_new..first_new + new_runs).filter(is_done).count()
+    });
+    let all = format::counted(new_runs, if first_new > 0 { "new run" } else { "run" });
+    let progress = move || format!("{} of {all} filled in", done.get());
+    let is_idle = move || first_new + done.get() == 0 || faults.read().iter().flatten().any(|fault| *fault);
+    let (cells, advice) = if saved.runs.len() * saved.responses.len() > MOST_BOXES || !saved.is_whole() {
         (
             result_table(session, id, saved.table()),
             "There are too many runs to type here. Download the sheet, fill it in and load it.",
@@ -218,7 +220,7 @@ pub fn run_sheet(session: Session, view: &View, shown: &RunSheet) -> AnyView {
             {(saved.simulated && !view.is_simulated()).then(|| warning(TableSummary::SIMULATED, ().into_any()))}
             {cells}
             {boxes.remarks()}
-            <div class="actions">{offers} <span class="grows"></span> {downloads}</div>
+            <div class="actions"><fieldset class="grows" disabled=is_idle>{offers}</fieldset> {downloads}</div>
         </div>
     }
     .into_any()

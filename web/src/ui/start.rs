@@ -16,7 +16,7 @@ const EXAMPLE_TABLE: &str = "doe_experiment.csv";
 /// The arguments of [`PLANNING_TOOL`].
 const EXAMPLE_PLAN: &str = "example_plan.json";
 const PLANNING_TOOL: &str = "define_experiment";
-/// A `call` that makes a design, and simulated `results` as they would be pasted into its sheet.
+/// A `call` that makes a design, and lines of simulated `results` as they would be pasted into its sheet.
 const EXAMPLE_PROCESS: &str = "example_process.json";
 const OPTIMISING_TOOL: &str = "recommend";
 
@@ -93,8 +93,10 @@ fn open_process(session: Session, bytes: &[u8]) {
     session.start(async move {
         let call = ToolCall::new(form::text(&example["call"]["tool"]), example["call"]["arguments"].clone());
         let Ok(record) = session.call(call, true, ArcRwSignal::new(true)).await else { return };
+        let results: Vec<String> =
+            example["results"].as_array().into_iter().flatten().map(form::text).collect();
         session.edit_sheet(&record.view.result_id, &mut |sheet| {
-            sheet.simulated = paste::into_sheet(sheet, 0, 0, &form::text(&example["results"])).is_ok();
+            sheet.simulated = paste::into_sheet(sheet, 0, 0, &results.join("\n")).is_ok();
         });
     });
 }

@@ -29,11 +29,13 @@ use crate::{
 #[derive(Deserialize, JsonSchema)]
 pub struct CreateDesign {
     /// The kind of design.
+    #[schemars(extend("x-help" = ""))]
     design_type: DesignType,
     #[serde(flatten)]
     region: Region,
     /// The names of what will be measured.
     #[serde(default)]
+    #[schemars(extend("x-example" = "yield, purity"))]
     responses: Vec<String>,
     #[serde(flatten)]
     recipe: Recipe,

@@ -16,31 +16,36 @@ pub fn entry_sheet(design: &Design, proposal: Option<Value>) -> Block {
         let cell = |value: &f64| ResultCell { held: value.is_finite().then_some(*value), typed: None };
         ResponseColumn { name: response.name.clone(), cells: response.values.iter().map(cell).collect() }
     };
+    let names: Vec<&str> = design.responses.iter().map(|it| it.name.as_str()).collect();
     let last_wave = design.last_wave();
     Block::RunSheet(RunSheet {
         settings: TableView { title: "Run sheet".into(), ..runs_view(design) },
         runs: design.runs.iter().map(|run| run.number).collect(),
         first_new: design.runs.iter().rposition(|run| run.wave != last_wave).map_or(0, |row| row + 1),
         responses: design.responses.iter().map(column).collect(),
-        offers: next_steps_with(json!({}), proposal),
+        offers: next_steps_with(json!({}), &names, proposal),
         simulated: false,
     })
 }
 
-/// What follows once there are results. `source` holds the arguments that name them.
-pub fn next_steps_with(source: Value, proposal: Option<Value>) -> Vec<Offer> {
-    let offer = |label: &str, tool, arguments, ready| Offer {
+/// What follows once there are results. `source` holds the arguments that name them. Until a search is
+/// under way, a form asks what is wanted of each of the `responses`.
+pub fn next_steps_with(source: Value, responses: &[&str], proposal: Option<Value>) -> Vec<Offer> {
+    let ready = proposal.is_some();
+    let offer = |label: &str, tool, arguments| Offer {
         label: label.into(),
         call: ToolCall::new(tool, arguments),
         ready,
     };
-    let is_under_way = proposal.is_some();
-    let mut first = source.clone();
-    first["intent"] = "optimize".into();
-    let mut offers = vec![
-        offer("Analyse the results", "analyze_design", source.clone(), true),
-        offer("Propose the next runs", "propose_and_decide", proposal.unwrap_or(first), is_under_way),
-    ];
-    offers.rotate_left(is_under_way.into());
-    offers
+    let analyse = |arguments| offer("Analyse the results", "analyze_design", arguments);
+    let propose = |arguments| offer("Propose the next runs", "propose_and_decide", arguments);
+    if let Some(proposal) = proposal {
+        return vec![propose(proposal), analyse(source)];
+    }
+    let mut wanted = source;
+    wanted["goals"] =
+        responses.iter().map(|name| json!({"response": name, "direction": "maximize"})).collect();
+    let analysis = analyse(wanted.clone());
+    wanted["intent"] = "optimize".into();
+    vec![analysis, propose(wanted)]
 }

@@ -36,13 +36,15 @@ pub struct AnalyzeDesign {
     #[serde(flatten)]
     results: Results,
     /// What is wanted of a lone response. If left out, as high as possible.
+    #[schemars(extend("x-advanced" = true))]
     direction: Option<Direction>,
     /// The value that a lone response should hit.
-    #[schemars(extend("x-for" = {"direction": ["target"]}))]
+    #[schemars(extend("x-advanced" = true, "x-for" = {"direction": ["target"]}))]
     target: Option<f64>,
     /// For several responses: what is wanted of each. The best settings balance them.
     #[serde(default)]
     #[schemars(extend("x-add" = "Add a goal"))]
+    #[schemars(extend("x-help" = "The best settings balance them. With none, a lone response is made as high as possible."))]
     goals: Vec<Goal>,
     #[serde(default)]
     confidence: Confidence,
@@ -147,9 +149,12 @@ impl Tool for AnalyzeDesign {
 }
 
 impl AnalyzeDesign {
-    /// One for each response, if it has one.
+    /// One for each response, if it has one. If none is given, those of the last wave hold.
     fn goals(&self, design: &Design) -> Result<Vec<Option<Goal>>> {
-        let is_lone = design.responses.len() == 1 && self.goals.is_empty();
+        let is_unsaid = self.goals.is_empty() && self.direction.is_none() && self.target.is_none();
+        let sought = design.outline.campaign.as_ref().filter(|_| is_unsaid);
+        let given = sought.map_or(&self.goals, |campaign| &campaign.goals);
+        let is_lone = design.responses.len() == 1 && given.is_empty();
         if !is_lone && (self.direction.is_some() || self.target.is_some()) {
             return Err(Error::invalid(
                 "'direction' and 'target' are for a lone response with no 'goals'.",
@@ -159,7 +164,7 @@ impl AnalyzeDesign {
         let lone =
             is_lone.then(|| Goal { direction: self.direction, target: self.target, ..Goal::default() });
         let mut goals = vec![None; design.responses.len()];
-        for goal in self.goals.iter().chain(&lone) {
+        for goal in given.iter().chain(&lone) {
             let place = goal.response_in(design)?;
             let name = &design.responses[place].name;
             if [goal.low, goal.target, goal.high].into_iter().flatten().any(|limit| limit.abs() > 1e100) {

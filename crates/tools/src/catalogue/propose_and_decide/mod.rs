@@ -34,14 +34,15 @@ pub struct ProposeAndDecide {
     #[schemars(extend("x-label" = "Aim", "x-help" = "If left out, as in the last wave."))]
     intent: Option<Intent>,
     /// For one response. If left out, as in the last wave, or maximize.
-    #[schemars(extend("x-for" = {"intent": ["optimize"]}))]
+    #[schemars(extend("x-advanced" = true, "x-for" = {"intent": ["optimize"]}))]
     direction: Option<Direction>,
     /// The value to hit.
-    #[schemars(extend("x-for" = {"direction": ["target"]}))]
+    #[schemars(extend("x-advanced" = true, "x-for" = {"direction": ["target"]}))]
     target: Option<f64>,
     /// In place of `direction`, where there are several responses: what is wanted of each, for up to four.
     #[serde(default)]
     #[schemars(extend("x-for" = {"intent": ["optimize"]}, "x-add" = "Add a goal"))]
+    #[schemars(extend("x-help" = "Up to four. With none, as in the last wave, or else as high as possible."))]
     goals: Vec<Goal>,
     /// How many runs to propose.
     #[schemars(range(min = 1, max = 100), extend("default" = 4, "x-label" = "New runs"))]

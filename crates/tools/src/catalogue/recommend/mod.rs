@@ -36,6 +36,7 @@ pub struct Recommend {
     budget: Option<usize>,
     /// The names of what will be measured.
     #[serde(default)]
+    #[schemars(extend("x-example" = "yield, purity"))]
     responses: Vec<String>,
     /// The model that it must fit. If left out, linear for screening and quadratic for optimization.
     #[schemars(extend("x-advanced" = true))]
