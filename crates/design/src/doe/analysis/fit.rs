@@ -47,7 +47,7 @@ impl Fitted {
             .chain(runs.shifts.iter().map(|shift| shift.column.clone()));
         let mut columns: Vec<Column> = values
             .enumerate()
-            .map(|(place, values)| Column::from_numbers(&format!("x{place}"), values.iter().copied()))
+            .map(|(place, values)| Column::from_numbers(format!("x{place}"), values.iter().copied()))
             .collect();
         let terms: String = columns.iter().map(|column| format!("+{}", column.name())).collect();
         let mut formula = format!("y~{}{terms}", u8::from(has_intercept));
