@@ -31,12 +31,14 @@ pub fn predictions(profiler: &Profiler, settings: &[f64]) -> Vec<String> {
     rows(profiler, settings).iter().map(|row| row.heading(settings)).collect()
 }
 
+type Reader<'a> = Box<dyn Fn(&[f64]) -> Prediction + 'a>;
+
 /// A response, or the desirability of them all.
 struct Row<'a> {
     name: &'a str,
     ruler: Ruler<'a>,
     series: usize,
-    read: Box<dyn Fn(&[f64]) -> Prediction + 'a>,
+    read: Reader<'a>,
 }
 
 impl Row<'_> {
