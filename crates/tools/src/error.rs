@@ -28,6 +28,12 @@ impl Error {
         self.error.suggesting(Some(call)).into()
     }
 
+    /// Adds another way out.
+    pub fn or_else(mut self, fix: &str) -> Self {
+        self.error.remediation.fix += &format!(" {fix}");
+        self
+    }
+
     pub fn without_suggestion(self) -> Self {
         self.error.suggesting(None).into()
     }

@@ -75,7 +75,12 @@ impl Walk<'_> {
         let Value::Object(given) = value else { return Err(wrong_kind(name, "an object", &value)) };
         let known: Vec<&String> = schema["properties"].as_object().into_iter().flat_map(Map::keys).collect();
         let mut checked = Map::new();
-        for (key, value) in given {
+        for (mut key, value) in given {
+            // Where a list of numbers is expected, a name is that of the column which holds them.
+            let is_name = value.as_str().is_some_and(|text| text.starts_with(char::is_alphabetic));
+            if let Some(other) = schema["properties"][&key]["x-if-name"].as_str().filter(|_| is_name) {
+                key = other.into();
+            }
             let Some(property) = schema["properties"].get(&key) else {
                 return Err(self.unknown_argument(name, &key, &known));
             };

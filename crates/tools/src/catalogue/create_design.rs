@@ -152,7 +152,8 @@ impl Output {
             };
             facts.push(format!("Its resolution is {resolution}: {meaning}."));
             facts.push(format!(
-                "Its generators are {}.",
+                "{} generators are {}.",
+                if self.design.runs[0].block.is_some() { "The first block's" } else { "Its" },
                 format::list(generators.iter().map(|it| format!("{} = {}", it.factor, it.equals)))
             ));
         }
@@ -166,7 +167,9 @@ impl Output {
 
 impl Report for Output {
     fn interpret(&self) -> Result<Reading> {
-        let order = if self.design.is_shuffled() {
+        let order = if self.design_type == DesignType::LatinSquare {
+            "The square was drawn at random"
+        } else if self.design.is_shuffled() {
             "Do the runs in the order listed, which is random"
         } else {
             "The runs are in standard order"

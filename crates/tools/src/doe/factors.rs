@@ -10,8 +10,8 @@ use crate::error::{Error, Result};
 #[derive(Clone, Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct Region {
-    /// What is varied: each with `low` and `high` in its own units, or with `levels`.
-    #[schemars(extend("x-factors" = true, "x-add" = "Add a factor", "x-for" = {"result_id": [""]}))]
+    /// What is varied: each with `low` and `high` in its own units, or with `levels`. With an earlier design, new bounds.
+    #[schemars(extend("x-factors" = true, "x-add" = "Add a factor"))]
     #[schemars(extend("x-help" = "Give each a low and a high in its own units or, if it takes only certain settings, its levels."))]
     factors: Vec<FactorArgument>,
     /// Linear limits in the factors' own units, such as 2 * a + b <= 90.
@@ -63,30 +63,55 @@ fn unclear(name: &str) -> Error {
 }
 
 impl Region {
-    pub fn is_given(&self) -> bool {
-        !self.factors.is_empty() || !self.constraints.is_empty() || self.mixture
+    /// An earlier design's space, with any new bounds for its ranges and any further constraints.
+    pub fn amended(&self, earlier: &Space) -> Result<Space> {
+        let mut factors = earlier.factors.clone();
+        for given in &self.factors {
+            let (old, new) = (&mut factors[earlier.find(&given.name)?], given.factor()?);
+            if old.levels != new.levels && !(old.is_continuous() && new.is_continuous()) {
+                return Err(Error::invalid(
+                    format!("The levels of '{}' cannot change within a design.", old.name),
+                    "Only a range can be given new bounds. Start a new design.",
+                ));
+            }
+            old.levels = new.levels;
+        }
+        if self.mixture && !earlier.is_mixture() {
+            return Err(Error::invalid("That design is not a mixture.", "Leave out 'mixture'."));
+        }
+        let mut constraints: Vec<String> = earlier.constraints.iter().map(|it| it.text.clone()).collect();
+        constraints.extend(
+            self.constraints
+                .iter()
+                .filter(|text| earlier.constraints.iter().all(|it| it.text != text.trim()))
+                .cloned(),
+        );
+        Ok(Space::new(factors, &constraints, earlier.is_mixture())?)
     }
 
     pub fn space(&self, is_mixture: bool) -> Result<Space> {
-        let factor = |given: &FactorArgument| {
-            let labels: Vec<String> = given.levels.iter().map(|level| level.trim().into()).collect();
-            let numbers: Option<Vec<f64>> =
-                labels.iter().map(|level| level.parse().ok().filter(|it: &f64| it.is_finite())).collect();
-            let levels = match (given.low, given.high, numbers) {
-                (Some(low), Some(high), _) if labels.is_empty() => Levels::Range(low, high),
-                (None, None, Some(mut numbers)) if !labels.is_empty() => {
-                    numbers.sort_by(f64::total_cmp);
-                    Levels::Numbers(numbers)
-                }
-                (None, None, None) => Levels::Labels(labels),
-                _ => return Err(unclear(&given.name)),
-            };
-            Ok(Factor { name: given.name.trim().into(), levels })
-        };
         Ok(Space::new(
-            self.factors.iter().map(factor).collect::<Result<_>>()?,
+            self.factors.iter().map(FactorArgument::factor).collect::<Result<_>>()?,
             &self.constraints,
             is_mixture || self.mixture,
         )?)
+    }
+}
+
+impl FactorArgument {
+    fn factor(&self) -> Result<Factor> {
+        let labels: Vec<String> = self.levels.iter().map(|level| level.trim().into()).collect();
+        let numbers: Option<Vec<f64>> =
+            labels.iter().map(|level| level.parse().ok().filter(|it: &f64| it.is_finite())).collect();
+        let levels = match (self.low, self.high, numbers) {
+            (Some(low), Some(high), _) if labels.is_empty() => Levels::Range(low, high),
+            (None, None, Some(mut numbers)) if !labels.is_empty() => {
+                numbers.sort_by(f64::total_cmp);
+                Levels::Numbers(numbers)
+            }
+            (None, None, None) => Levels::Labels(labels),
+            _ => return Err(unclear(&self.name)),
+        };
+        Ok(Factor { name: self.name.trim().into(), levels })
     }
 }

@@ -3,6 +3,7 @@
 mod entry;
 mod factors;
 mod quality;
+mod responses;
 mod results;
 mod sheet;
 mod source;

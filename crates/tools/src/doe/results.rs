@@ -7,7 +7,7 @@ use yates_design::doe::{Design, Response};
 use yates_protocol::{Category, Dropped, Rows, ToolCall, format};
 use yates_table::find_name;
 
-use super::{Found, Source, sheet::require_response_name};
+use super::{Found, Source, responses::report_replaced, sheet::require_response_name};
 use crate::{
     error::{Error, Result},
     tool::Call,
@@ -24,7 +24,7 @@ pub struct Results {
     results_from: Option<Origin>,
     /// One result for each run, in the order listed or a named design's standard order. null for a failed run.
     #[serde(default)]
-    #[schemars(with = "Vec<f64>", extend("x-blanks" = true, "x-for-programs" = true))]
+    #[schemars(with = "Vec<f64>", extend("x-blanks" = true, "x-if-name" = "responses", "x-for-programs" = true))]
     response: Vec<Option<f64>>,
 }
 
@@ -61,6 +61,7 @@ impl Results {
             refuse_if_shuffled(call, &found.design)?;
         }
         let design = &mut found.design;
+        let before = design.responses.clone();
         if !self.response.is_empty() {
             if self.response.len() != design.runs.len() {
                 let cause = format!(
@@ -95,6 +96,7 @@ impl Results {
             }
             design.responses[place].values[row] = value.unwrap_or(f64::NAN);
         }
+        report_replaced(call, &before, design, self.results_from.is_some())?;
         let has_result = |row: &usize| design.responses.iter().any(|it| !it.values[*row].is_nan());
         let (total, used) = (design.runs.len(), (0..design.runs.len()).filter(has_result).count());
         if used == 0 {

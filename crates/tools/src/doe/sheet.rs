@@ -113,8 +113,8 @@ pub fn require_response_name(design: &Design, name: &str) -> Result<()> {
 }
 
 /// The table's settings count, not those that were planned: they are what was really run.
-/// `planned` names the responses. If none of those has a result, every other column of numbers is one.
-pub fn read(mut outline: Outline, table: &Table, planned: Option<&[String]>) -> Result<Design> {
+/// The design has no responses yet.
+pub fn read(mut outline: Outline, table: &Table) -> Result<Design> {
     if table.n_rows() > MOST_RUNS {
         return Err(Error::new(
             Category::LimitExceeded,
@@ -169,11 +169,7 @@ pub fn read(mut outline: Outline, table: &Table, planned: Option<&[String]>) -> 
         };
         outline.hard_to_change = (0..settings.len()).filter(is_held).collect();
     }
-    let mut design = Design { outline, runs, responses: Vec::new() };
-    for column in response_columns(&design, table, planned.unwrap_or_default()) {
-        design.responses.push(Response { name: column.name().into(), values: column.numbers()?.to_vec() });
-    }
-    Ok(design)
+    Ok(Design { outline, runs, responses: Vec::new() })
 }
 
 /// To the rounding of a sheet that was typed by hand.
@@ -184,21 +180,8 @@ fn adds_up(outline: &Outline, run: &Run) -> bool {
         .is_none_or(|total| (run.settings.iter().sum::<f64>() / total - 1.0).abs() < 0.015)
 }
 
-fn response_columns<'t>(design: &Design, table: &'t Table, planned: &[String]) -> Vec<&'t Column> {
-    let named: Vec<&Column> = planned.iter().filter_map(|name| table.column(name).ok()).collect();
-    let is_filled = |column: &&Column| column.missing() < column.len();
-    let is_response = |column: &&Column| {
-        !matches!(column.values(), Values::Text(_))
-            && !column.is_private()
-            && require_response_name(design, column.name()).is_ok()
-    };
-    let others: Vec<&Column> =
-        table.columns().iter().filter(is_filled).filter(is_response).take(MOST_RESPONSES).collect();
-    if named.iter().any(is_filled) || others.is_empty() { named } else { others }
-}
-
 /// Adds the responses of a table whose column `run` says which run each row is.
-pub fn add_results(design: &mut Design, table: &Table) -> Result<()> {
+pub fn add_results(design: &mut Design, table: &Table, responses: Vec<Response>) -> Result<()> {
     let numbers = run_numbers(table.column(RUN)?)?;
     let place_of = |number: &u32| {
         design.runs.iter().position(|run| run.number == *number).ok_or_else(|| {
@@ -216,16 +199,13 @@ pub fn add_results(design: &mut Design, table: &Table) -> Result<()> {
             .zip(settings(factor, column)?)
             .for_each(|(&place, setting)| design.runs[place].settings[index] = setting);
     }
-    let planned: Vec<String> = design.responses.iter().map(|it| it.name.clone()).collect();
-    for column in response_columns(design, table, &planned) {
-        let known = design.responses.iter().position(|it| same_name(&it.name, column.name()));
-        design.responses.extend(
-            known
-                .is_none()
-                .then(|| Response { name: column.name().into(), values: vec![f64::NAN; design.runs.len()] }),
-        );
+    for Response { name, values } in responses {
+        let known = design.responses.iter().position(|it| same_name(&it.name, &name));
+        design
+            .responses
+            .extend(known.is_none().then(|| Response { name, values: vec![f64::NAN; design.runs.len()] }));
         let response = known.unwrap_or(design.responses.len() - 1);
-        let given = places.iter().zip(column.numbers()?).filter(|(_, value)| !value.is_nan());
+        let given = places.iter().zip(&values).filter(|(_, value)| !value.is_nan());
         given.for_each(|(&place, &value)| design.responses[response].values[place] = value);
     }
     design.responses.retain(|it| it.name != "response" || it.values.iter().any(|value| !value.is_nan()));
@@ -242,12 +222,21 @@ fn settings(factor: &Factor, column: &Column) -> Result<Vec<f64>> {
     }
     let Levels::Labels(labels) = &factor.levels else {
         let (low, high) = factor.bounds().unwrap_or_default();
-        // Axial runs leave the bounds, but not by this much.
-        let is_far = |setting: &f64| (setting - low.midpoint(high)).abs() > 10.0 * (high - low);
-        return match column.numbers()?.iter().position(is_far) {
+        let (numbers, mut sorted) = (column.numbers()?, column.numbers()?.to_vec());
+        sorted.sort_by(f64::total_cmp);
+        // Axial runs and earlier waves may leave the bounds, but one run alone that is far beyond the rest is a slip.
+        let (least, most) = (
+            sorted.get(1).map_or(low, |second| second.min(low)),
+            sorted.iter().rev().nth(1).map_or(high, |second| second.max(high)),
+        );
+        let is_far = |setting: &f64| {
+            (setting - least.midpoint(most)).abs() > 3.5 * (most - least)
+                || (setting - low).abs() > 1e3 * (high - low)
+        };
+        return match numbers.iter().position(is_far) {
             Some(row) => Err(Error::invalid(
                 format!("In row {}, {name} is far outside its bounds.", row + 1),
-                "Give settings in the same units as the bounds.",
+                "Check it for a slip. Settings must be in the same units as the bounds.",
             )),
             None => Ok(column.numbers()?.to_vec()),
         };

@@ -6,7 +6,7 @@ use yates_design::doe::{Design, DesignType, MOST_RUNS, ModelOrder, Outline, RUN,
 use yates_protocol::{Category, Exposure};
 use yates_table::{Column, Table};
 
-use super::{Region, sheet};
+use super::{Region, responses, sheet};
 use crate::{
     dataset::Dataset,
     error::{Error, Result},
@@ -27,6 +27,10 @@ pub struct Source {
     #[schemars(extend("x-label" = "From a file", "x-control" = "design", "x-advanced" = true))]
     #[schemars(extend("x-help" = "Results for that design, with a column “run”. Or, with no design, runs of your own."))]
     data_id: Option<String>,
+    /// The table's columns of results, if they are not those that were planned.
+    #[serde(default)]
+    #[schemars(extend("x-advanced" = true))]
+    responses: Vec<String>,
     /// In place of a handle: a named design, in standard order.
     #[schemars(extend("x-advanced" = true, "x-for" = {"result_id": [""]}, "x-help" = "A named design for these factors, in standard order."))]
     design_type: Option<DesignType>,
@@ -79,9 +83,24 @@ impl Source {
                 "Give one of 'result_id' or 'data_id', 'design_type', and 'runs'.",
             ));
         }
+        if !self.responses.is_empty()
+            && (self.design_type.is_some()
+                || !self.runs.is_empty()
+                || self.data_id.is_none()
+                    && self.result_id.as_ref().is_some_and(|id| call.workspace.table(Some(&id.0)).is_err()))
+        {
+            return Err(Error::invalid(
+                "'responses' names columns of a table, and none is given.",
+                "Give the table as 'data_id', or give 'results'.",
+            ));
+        }
         let mut found = match self.design_type {
             Some(kind) => {
-                schema::require_applicable::<Recipe>(&call.resolved.arguments, "design_type")?;
+                let or_handle = |error: Error| {
+                    error.or_else("For a design that was recommended or made earlier, give its result_id.")
+                };
+                schema::require_applicable::<Recipe>(&call.resolved.arguments, "design_type")
+                    .map_err(or_handle)?;
                 let recipe = Recipe {
                     n_runs: self.n_runs,
                     center_points: self.center_points,
@@ -89,9 +108,9 @@ impl Source {
                     model_order: self.model_order,
                     ..Recipe::default()
                 };
-                let design = recipe
-                    .build(kind, self.region.space(kind.is_mixture())?, 0, false, call.progress)?
-                    .design;
+                let built =
+                    recipe.build(kind, self.region.space(kind.is_mixture())?, 0, false, call.progress);
+                let design = built.map_err(|error| or_handle(error.into()))?.design;
                 Found { design, is_bare: true, has_order: true }
             }
             None if self.n_runs.is_some() || self.center_points.is_some() || self.inscribed.is_some() => {
@@ -100,7 +119,7 @@ impl Source {
                     "Leave them out.",
                 ));
             }
-            None if !self.runs.is_empty() => self.own_runs(&self.table_of_runs()?, false)?,
+            None if !self.runs.is_empty() => self.listed_runs(call)?,
             None => self.by_handle(call)?,
         };
         found.design.outline.order = self.model_order.unwrap_or(found.design.outline.order);
@@ -121,8 +140,8 @@ impl Source {
             }
             Err(_) => {
                 let id = id.unwrap_or_default();
-                let design = Design::clone(workspace.design(id)?);
-                self.refuse_region()?;
+                let mut design = Design::clone(workspace.design(id)?);
+                design.outline.space = self.region.amended(&design.outline.space)?;
                 call.inherit(id);
                 Found { design, is_bare: false, has_order: true }
             }
@@ -130,48 +149,54 @@ impl Source {
         if let (Some(_), Some(id)) = (&self.result_id, &self.data_id) {
             let data = workspace.table(Some(id))?;
             read_from(call, data);
-            sheet::add_results(&mut found.design, &data.table)?;
+            let before = found.design.responses.clone();
+            let planned: Vec<String> = before.iter().map(|it| it.name.clone()).collect();
+            let brought = responses::read(call, &found.design, &data.table, &planned, &self.responses)?;
+            sheet::add_results(&mut found.design, &data.table, brought)?;
+            responses::report_replaced(call, &before, &found.design, false)?;
         }
         Ok(found)
     }
 
     fn in_table(&self, call: &mut Call, data: &Dataset) -> Result<Found> {
         read_from(call, data);
-        match data.plan.as_deref().map(crate::sheet::Plan::unpack).transpose()?.and_then(|plan| plan.runs) {
-            Some(stored) => {
-                self.refuse_region()?;
-                Ok(Found {
-                    design: sheet::read(stored.outline, &data.table, Some(&stored.responses))?,
-                    is_bare: false,
-                    has_order: true,
-                })
-            }
-            None => self.own_runs(&data.table, true),
+        let stored =
+            data.plan.as_deref().map(crate::sheet::Plan::unpack).transpose()?.and_then(|plan| plan.runs);
+        let has_order = stored.is_some();
+        let (outline, planned) = stored.map_or_else(
+            || self.own_outline().map(|outline| (outline, Vec::new())),
+            |it| Ok((it.outline, it.responses)),
+        )?;
+        let mut design = sheet::read(outline, &data.table)?;
+        design.responses = responses::read(call, &design, &data.table, &planned, &self.responses)?;
+        if has_order {
+            design.outline.space = self.region.amended(&design.outline.space)?;
         }
+        Ok(Found { design, is_bare: false, has_order })
     }
 
-    fn refuse_region(&self) -> Result<()> {
-        match self.region.is_given() {
-            true => Err(Error::invalid(
-                "That design already has its factors and constraints.",
-                "Leave out 'factors', 'constraints' and 'mixture'.",
-            )),
-            false => Ok(()),
-        }
-    }
-
-    fn own_runs(&self, table: &Table, is_file: bool) -> Result<Found> {
-        let outline = Outline {
+    fn own_outline(&self) -> Result<Outline> {
+        Ok(Outline {
             kind: None,
             space: self.region.space(false)?,
             order: ModelOrder::Linear,
             hard_to_change: Vec::new(),
             campaign: None,
-        };
-        let design = sheet::read(outline, table, None)?;
-        if let (false, Some(stranger)) = (is_file, design.responses.iter().find(|it| it.name != "response")) {
-            design.space().find(&stranger.name)?;
+        })
+    }
+
+    fn listed_runs(&self, call: &mut Call) -> Result<Found> {
+        let table = self.table_of_runs()?;
+        let mut design = sheet::read(self.own_outline()?, &table)?;
+        let mut others = table
+            .columns()
+            .iter()
+            .map(Column::name)
+            .filter(|name| sheet::require_response_name(&design, name).is_ok());
+        if let Some(stranger) = others.find(|name| *name != "response") {
+            design.space().find(stranger)?;
         }
+        design.responses = responses::read(call, &design, &table, &["response".into()], &[])?;
         Ok(Found { design, is_bare: false, has_order: false })
     }
 

@@ -20,6 +20,7 @@ mod privacy;
 mod proposals;
 mod recommend;
 mod robustness;
+mod run_sheets;
 mod simulation;
 mod summaries;
 mod survival;
