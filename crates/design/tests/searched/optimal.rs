@@ -15,8 +15,22 @@ fn orthogonal_designs_are_found_where_they_exist() {
     let mixed = space(&[labels(3), labels(3), labels(3), labels(3)], &[], false);
     let uneven = space(&[labels(4), Numbers(vec![1.0, 2.0, 8.0]), Range(0.0, 1.0), labels(2)], &[], false);
     let blocked = Recipe { blocks: Some(2), ..recipe(16, Interactions) };
-    for (space, recipe) in [(mixed, recipe(9, Linear)), (uneven, recipe(8, Linear)), (cube(4), blocked)] {
+    for (space, recipe) in [
+        (mixed, recipe(9, Linear)),
+        (uneven, recipe(8, Linear)),
+        (cube(4), blocked),
+        (cube(23), recipe(24, Linear)),
+    ] {
         assert_near(Evaluation::new(&build(DOptimal, space, recipe)).unwrap().d_efficiency(), 100.0, 1e-9);
+    }
+}
+
+/// The largest determinants of matrices of -1 and 1.
+#[test]
+fn saturated_designs_reach_the_known_determinants() {
+    for (runs, determinant) in [(7, 576.0_f64), (10, 73_728.0), (11, 327_680.0)] {
+        let found = Evaluation::new(&build(DOptimal, cube(runs - 1), recipe(runs, Linear))).unwrap();
+        assert_near(found.d_efficiency(), 100.0 * determinant.powf(2.0 / runs as f64) / runs as f64, 1e-9);
     }
 }
 

@@ -21,8 +21,9 @@ use super::{
 };
 
 pub const MOST_COEFFICIENTS: usize = 250;
-/// Of one pass over the runs, roughly in multiplications.
-const MOST_WORK: f64 = 4e8;
+/// Of the first pass over the runs, roughly in multiplications. Above `HEAVY_WORK` there are fewer chains.
+const MOST_WORK: f64 = 1.5e9;
+const HEAVY_WORK: f64 = 2e8;
 const STAGE: &str = "Searching for the best runs";
 /// The share of efficiency that rounder settings may cost.
 const PRICE_OF_ROUNDING: f64 = 5e-4;
@@ -124,8 +125,9 @@ impl Search {
         let passes = if criterion == Criterion::I { 2 } else { 1 };
         let work_of_a_pass =
             open.len() as f64 * (passes * (size * size + work_of_moves + work_of_faces)) as f64;
-        if work_of_a_pass + 4.0 * (open.len() * space.factors.len()) as f64 * (size * size) as f64 > MOST_WORK
-        {
+        let first_pass =
+            work_of_a_pass + 4.0 * (open.len() * space.factors.len()) as f64 * (size * size) as f64;
+        if first_pass > MOST_WORK {
             return Err(Fault::LimitExceeded.error(
                 format!(
                     "Placing {} runs for a model of {size} coefficients would take too long.",
@@ -134,6 +136,8 @@ impl Search {
                 "Ask for fewer runs and repeat them, or use a simpler model or fewer factors.",
             ));
         }
+        let chains = ((effort.chains as f64 * HEAVY_WORK / first_pass) as usize).clamp(1, effort.chains);
+        let effort = Effort { chains, ..effort };
         let units = match is_split {
             true => plots.iter().filter(|plot| plot[0] >= made.len()).cloned().collect(),
             false => (made.len()..count).map(|run| vec![run]).collect(),

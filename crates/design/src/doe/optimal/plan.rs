@@ -1,11 +1,13 @@
 //! An optimal design from a recipe: its size, its blocks or whole plots, and the search.
 
+use rand::SeedableRng;
+use rand_chacha::ChaCha8Rng;
 use yates_protocol::format;
 use yates_stats::{Fault, Result};
 
 use super::{Criterion, Effort, MOST_COEFFICIENTS, Runner, Search};
 use crate::doe::{
-    Design, DesignType, ModelOrder, Outline, Recipe, Run, Space,
+    Design, DesignType, ModelOrder, Outline, Recipe, Run, Space, classical,
     evaluate::{Evaluation, model_within},
     invalid,
     recipe::{Plan, require_runs},
@@ -51,6 +53,14 @@ pub(in crate::doe) fn plan(
         ));
     }
     let plots = whole_plots(outline, recipe, &hard, count)?;
+    if outline.order == ModelOrder::Linear && blocks == 1 && plots.is_none() {
+        // Where there is a Hadamard matrix nothing is better, and a search seldom finds a large one.
+        let sized = Recipe { n_runs: Some(count), ..Recipe::default() };
+        let mut random = ChaCha8Rng::seed_from_u64(seed.into());
+        if let Ok(orthogonal) = classical::plan(DesignType::PlackettBurman, &sized, space, &mut random) {
+            return Ok(orthogonal);
+        }
+    }
     let group = |index: usize, groups: usize| (index * groups / count) as u32 + 1;
     let run = |index: usize| Run {
         block: (blocks > 1).then(|| group(index, blocks)),

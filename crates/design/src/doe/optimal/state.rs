@@ -17,6 +17,8 @@ pub struct State {
     pub points: Vec<Vec<f64>>,
     /// A column for each run.
     rows: DMatrix<f64>,
+    /// Of each group's rows.
+    totals: Vec<DVector<f64>>,
     inverse: DMatrix<f64>,
     /// For the I criterion, the region's moments between two inverses.
     sandwich: Option<DMatrix<f64>>,
@@ -48,9 +50,9 @@ impl State {
         );
         let mut information = search.ridge.clone();
         rows.column_iter().for_each(|row| information.syger(1.0, &row, &row, 1.0));
-        for (weight, runs) in &search.groups {
-            let total = total(&rows, runs);
-            information.syger(*weight, &total, &total, 1.0);
+        let totals: Vec<DVector<f64>> = search.groups.iter().map(|(_, runs)| total(&rows, runs)).collect();
+        for ((weight, _), total) in search.groups.iter().zip(&totals) {
+            information.syger(*weight, total, total, 1.0);
         }
         let factor = information.cholesky()?;
         let inverse = factor.inverse();
@@ -62,15 +64,16 @@ impl State {
                 libm::log(inverse.dot(&search.moments)),
             ),
         };
-        loss.is_finite().then_some(Self { points, rows, inverse, sandwich, loss })
+        loss.is_finite().then_some(Self { points, rows, totals, inverse, sandwich, loss })
     }
 
     /// Tries each move on one run, and makes those that pay. Returns how many it made.
     pub fn improve(&mut self, search: &Search, run: usize, care: Care, path: &mut Path) -> usize {
         let (domain, size) = (&search.domain, self.rows.nrows());
         let (mut a, mut h) = (self.rows.column(run).into_owned(), 1.0);
-        for (weight, runs) in search.memberships[run].iter().map(|&group| &search.groups[group]) {
-            a.axpy(*weight, &total(&self.rows, runs), 1.0);
+        for &group in &search.memberships[run] {
+            let weight = search.groups[group].0;
+            a.axpy(weight, &self.totals[group], 1.0);
             h += weight;
         }
         let (mut plain, mut weighted) = self.pull(&a);
@@ -118,7 +121,9 @@ impl State {
     fn shift(&mut self, search: &Search, run: usize, way: &Move, step: f64) {
         way.shift(&mut self.points[run], step);
         for &column in &way.columns {
-            self.rows[(column, run)] = search.domain.model.value(column, &self.points[run]);
+            let value = search.domain.model.value(column, &self.points[run]);
+            let change = value - std::mem::replace(&mut self.rows[(column, run)], value);
+            search.memberships[run].iter().for_each(|&group| self.totals[group][column] += change);
         }
     }
 
