@@ -77,6 +77,8 @@ def main() -> int:
         for step, result in zip(case["steps"], results, strict=True):
             if "error" not in result and result["r_code"] is None and not step["expect"]:
                 continue
+            if result.get("source_data_id") and not case.get("data"):
+                continue  # Its table is a sheet that was never saved.
             if "error" not in result:
                 numbers = list(wanted(step["tool"], step["expect"], result, max(step.get("rtol", 0), 1e-6)))
                 steps.append((case["id"], result["r_code"], numbers))

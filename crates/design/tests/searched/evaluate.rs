@@ -92,6 +92,19 @@ fn labels_are_tested_together_and_blocks_cost_their_df() {
 }
 
 #[test]
+fn a_component_is_tested_across_the_range_that_it_has() {
+    // Two components are one factor in disguise, however narrow their bounds.
+    let blend = space(&[Range(0.0, 0.2), Range(0.0, 1.0)], &[], true);
+    let power = |space| {
+        let evaluation = Evaluation::new(&build(DOptimal, space, recipe(9, Quadratic))).unwrap();
+        evaluation.power(Assumptions::default()).into_iter().map(|it| it.power.unwrap()).collect::<Vec<_>>()
+    };
+    let (mixed, plain) = (power(blend), power(cube(1)));
+    assert_near(mixed[0], plain[0], 1e-6);
+    assert_near(mixed[2], plain[1], 1e-6);
+}
+
+#[test]
 fn terms_lost_to_blocks_or_aliases_are_named() {
     let blocked = build(FullFactorial, cube(3), Recipe { blocks: Some(4), ..recipe(None, Interactions) });
     assert_eq!(Evaluation::new(&blocked).unwrap().lost_terms(), ["x0:x1", "x0:x2", "x1:x2"]);

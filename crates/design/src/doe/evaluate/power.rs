@@ -4,7 +4,10 @@ use nalgebra::{DMatrix, DVector};
 use serde::Serialize;
 
 use super::{Evaluation, dependent, solve};
-use crate::{doe::Term, power::f_power};
+use crate::{
+    doe::{Term, domain::Move},
+    power::f_power,
+};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Assumptions {
@@ -48,12 +51,13 @@ impl Evaluation {
             let Some(general) = &by_strata else { return Vec::new() };
             solved = general;
         }
+        let centre = self.central_blend();
         // Symmetric designs ask the same question many times.
         let mut last = ((f64::NAN, 0, 0), 0.0);
         let power = |term: &Term| {
             let whole_plot = is_between[term.columns.clone()].contains(&true);
             let df = if whole_plot { self.dof() as usize - df_within } else { df_within };
-            let signal = assumed.effect_size.powi(2) * self.precision(term, &solved.covariance);
+            let signal = assumed.effect_size.powi(2) * self.precision(term, &solved.covariance, &centre);
             let (width, known) = (term.columns.len(), last.0);
             if df > 0 && !((signal / known.0 - 1.0).abs() < 1e-12 && (width, df) == (known.1, known.2)) {
                 last = ((signal, width, df), f_power(signal, width as f64, df as f64, assumed.alpha));
@@ -64,23 +68,54 @@ impl Evaluation {
     }
 
     /// The noncentrality of a term's test, for an effect of 1.
-    fn precision(&self, term: &Term, covariance: &DMatrix<f64>) -> f64 {
-        let (start, width, count) = (term.columns.start, term.columns.len(), self.domain.bounds.len());
+    fn precision(&self, term: &Term, covariance: &DMatrix<f64>, centre: &[f64]) -> f64 {
+        let (start, width) = (term.columns.start, term.columns.len());
         match (self.domain.space.is_mixture(), term.factors.len()) {
-            // A component against the mean of the others, as from the low end of a range to the high one.
             (true, 1) => {
-                let weight = |column: usize| if column == start { 1.0 } else { -1.0 / (count - 1) as f64 };
-                let contrast = DVector::from_fn(count, |column, _| weight(column));
-                4.0 / (covariance.view((0, 0), (count, count)) * &contrast).dot(&contrast)
+                let contrast = self.across_range(start, centre);
+                4.0 / (covariance * &contrast).dot(&contrast)
             }
-            // The product of two shares is a quarter at most.
-            (true, _) => 16.0 / covariance[(start, start)],
+            // Where two shares trade over a stretch, their product bulges by a quarter of its square.
+            (true, _) => {
+                let stretch = term.factors.iter().map(|&it| self.domain.bounds[it].1).fold(1.0, f64::min);
+                (4.0 / (stretch * stretch)).powi(2) / covariance[(start, start)]
+            }
             _ if width == 1 => 1.0 / covariance[(start, start)],
             _ => {
                 let inverse = covariance.view((start, start), (width, width)).try_inverse();
                 inverse.map_or(0.0, |inverse| self.hardest_pair(term, &inverse))
             }
         }
+    }
+
+    fn central_blend(&self) -> Vec<f64> {
+        let (domain, count) = (&self.domain, self.domain.bounds.len());
+        let points =
+            (domain.space.is_mixture() && !domain.is_regular()).then(|| domain.sample(512).ok()).flatten();
+        let mean = |factor: usize| match &points {
+            Some(points) => points.iter().map(|point| point[factor]).sum::<f64>() / points.len() as f64,
+            None => 1.0 / count as f64,
+        };
+        (0..count).map(mean).collect()
+    }
+
+    /// The change in the model's row from a component's least to its most, with the others in their central
+    /// proportions. Its own coefficient is the response of a pure blend, which may lie far outside the region.
+    fn across_range(&self, component: usize, centre: &[f64]) -> DVector<f64> {
+        let rate =
+            |other: usize| if other == component { 1.0 } else { -centre[other] / (1.0 - centre[component]) };
+        let way = Move {
+            direction: (0..centre.len()).map(|it| (it, rate(it))).collect(),
+            level: None,
+            columns: Vec::new(),
+        };
+        let row = |step: f64| {
+            let mut point = centre.to_vec();
+            way.shift(&mut point, step);
+            DVector::from_iterator(self.rows.ncols(), self.model().row(&point))
+        };
+        let (least, most) = self.domain.reach(centre, &way).unwrap_or((0.0, 1e-6));
+        row(most) - row(least)
     }
 
     /// Two labels lie at -1 and 1 and the rest at 0, and they are the two that are hardest to tell apart.

@@ -31,6 +31,17 @@ pub fn recipes(brief: &Brief, needed: usize) -> Vec<(DesignType, Recipe)> {
     let mut sizes: Vec<usize> = [needed + SPARE_RUNS - 1, needed * 3 / 2 + SPARE_RUNS, 2 * needed + 8]
         .map(|size| size.next_multiple_of(multiple).min(most))
         .into();
+    if !plain.hard_to_change.is_empty() {
+        // It is the number of whole plots that gives the hard factors their power.
+        let largest = (3 * needed + 8).min(most);
+        for (size, each) in [(sizes[1], 2), (sizes[2], 2), (sizes[2], 3), (largest, 2), (largest, 4)] {
+            let plots = size / each;
+            recipes.push((
+                kind,
+                Recipe { n_runs: Some(plots * each), whole_plots: Some(plots), ..plain.clone() },
+            ));
+        }
+    }
     sizes.dedup();
     recipes.extend(sizes.into_iter().map(|size| (kind, Recipe { n_runs: Some(size), ..plain.clone() })));
     recipes

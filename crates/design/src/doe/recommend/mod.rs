@@ -86,7 +86,7 @@ impl Brief {
                 }
                 Err(error @ Error::Refused { fault: Fault::Cancelled, .. }) => return Err(error),
                 // An optimal design suits any factors, so it is its refusal that says what is wrong.
-                Err(error) => refusal = refusal.or(kind.is_optimal().then_some(error)),
+                Err(error) => refusal = kind.is_optimal().then_some(error).or(refusal),
             }
         }
         loop {

@@ -82,9 +82,12 @@ impl Losses {
 
 pub(super) fn rank(brief: &Brief, needed: usize, candidates: &mut [Candidate]) {
     let least_variance = candidates.iter().map(|it| it.merits.spv_mean).fold(f64::INFINITY, f64::min);
-    for Candidate { kind, merits, losses, .. } in candidates.iter_mut() {
+    for Candidate { kind, built, merits, losses, .. } in candidates.iter_mut() {
+        let plots = built.design.runs.iter().filter_map(|run| run.whole_plot).max().unwrap_or(0);
+        // Setting the hard factors is counted as much work as a run.
+        let work = merits.n_runs as f64 + f64::from(plots);
         *losses = Losses {
-            runs: 25.0 * libm::log(merits.n_runs as f64 / needed as f64),
+            runs: 25.0 * libm::log(work / needed as f64),
             power: 60.0 * (WANTED_POWER - merits.least_power.unwrap_or(0.0)).max(0.0),
             aliasing: 25.0 * merits.aliasing,
             prediction: match brief.purpose {
