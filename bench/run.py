@@ -24,6 +24,7 @@ os.environ.update(
 import glmm
 import lme_python
 import numpy as np
+import optimal
 import pandas as pd
 import polars as pl
 import tables
@@ -73,6 +74,7 @@ WORKLOADS = [
     ),
     Workload("simulate_200", None, "simulate_power", SIMULATION),
     Workload("load_1m", "assay_1m", None, {}),
+    Workload("d_optimal", None, "create_design", optimal.ARGUMENTS),
 ]
 
 
@@ -91,6 +93,9 @@ def logistic(log_x: np.ndarray, bottom: float, top: float, log_ec50: float, hill
 
 def peers(workload: Workload, path: Path | None) -> Iterator[Timing]:
     """The answer is the last coefficient, the first curve's EC50, the power, or the number of rows."""
+    if workload.tool == "create_design":
+        yield timed("doekit", optimal.search, optimal.efficiency)
+        return
     if path is None:
         output = subprocess.check_output(["Rscript", Path(__file__).with_name("simulate.R")])
         milliseconds, answer = map(float, output.split())
@@ -136,7 +141,9 @@ def yates(workload: Workload, path: Path | None) -> Timing:
         subprocess.check_output(["node", Path(__file__).with_name("yates.mjs"), path or "", *call])
     )
     result = measured["result"]
-    if "parameters" in result:
+    if workload.tool == "create_design":
+        answer = result["efficiencies"]["D_efficiency"]
+    elif "parameters" in result:
         answer = next(row["estimate"] for row in result["parameters"] if row["term"] == "ec50")
     elif "power" in result:
         answer = result["power"]
@@ -159,7 +166,8 @@ def main() -> int:
         # Two powers from 200 trials each differ by chance: this is three standard errors.
         chance = 0.15 if workload.tool == "simulate_power" else 0
         for name, _, other in others:
-            if not math.isclose(answer, other, rel_tol=2e-3, abs_tol=chance):
+            is_better = workload.tool == "create_design" and answer > other
+            if not is_better and not math.isclose(answer, other, rel_tol=2e-3, abs_tol=chance):
                 agreed = False
                 print(f"{workload.name}: Yates gives {answer} and {name} {other}", file=sys.stderr)
     return 0 if agreed else 1
