@@ -28,6 +28,7 @@ import optimal
 import pandas as pd
 import polars as pl
 import tables
+from doekit.adapters.mcp import tool_propose_and_decide
 from scipy.optimize import curve_fit
 
 # A peer's name, its best time in milliseconds, and one number of its answer.
@@ -62,6 +63,15 @@ SIMULATION = {
     "compare_sizes": False,
 }
 
+PROPOSAL = {
+    "design_type": "box_behnken",
+    "factors": {"temp": [150, 200], "pressure": [1, 5], "time": [30, 90]},
+    "response": [62, 71, 68, 74, 59, 70, 65, 78, 66, 73, 69, 80, 82, 81, 83],
+    "intent": "optimize",
+    "acquisition": "ei",
+    "budget": 20,
+}
+
 WORKLOADS = [
     model("lmm_small", "assay_small", "y ~ formulation + dose + (1 | batch)"),
     model("lmm_1m", "assay_1m", "y ~ formulation + dose + (1 | batch)"),
@@ -72,6 +82,7 @@ WORKLOADS = [
     Workload(
         "curves", "curves", "fit_curve", {"response": "y", "x": "conc", "by": "compound", "model": "four_pl"}
     ),
+    Workload("propose", None, "propose_and_decide", PROPOSAL),
     Workload("simulate_200", None, "simulate_power", SIMULATION),
     Workload("load_1m", "assay_1m", None, {}),
     Workload("d_optimal", None, "create_design", optimal.ARGUMENTS),
@@ -95,6 +106,9 @@ def peers(workload: Workload, path: Path | None) -> Iterator[Timing]:
     """The answer is the last coefficient, the first curve's EC50, the power, or the number of rows."""
     if workload.tool == "create_design":
         yield timed("doekit", optimal.search, optimal.efficiency)
+        return
+    if workload.tool == "propose_and_decide":
+        yield timed("doekit", lambda: tool_propose_and_decide(**workload.arguments), lambda it: it["n_added"])
         return
     if path is None:
         output = subprocess.check_output(["Rscript", Path(__file__).with_name("simulate.R")])
@@ -145,6 +159,8 @@ def yates(workload: Workload, path: Path | None) -> Timing:
         answer = result["efficiencies"]["D_efficiency"]
     elif "parameters" in result:
         answer = next(row["estimate"] for row in result["parameters"] if row["term"] == "ec50")
+    elif "n_added" in result:
+        answer = result["n_added"]
     elif "power" in result:
         answer = result["power"]
     else:
