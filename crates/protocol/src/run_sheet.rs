@@ -95,7 +95,17 @@ impl RunSheet {
 
     /// The runs that were planned last, with no results.
     pub fn planned(&self) -> TableView {
-        let rows = self.settings.rows.iter().skip(self.first_new).cloned().collect();
+        // A setting is an instruction, and must not be rounded as a statistic would be.
+        let whole = |cell: &Cell| {
+            if let Cell::Number(value) = cell { Cell::text(value.to_string()) } else { cell.clone() }
+        };
+        let rows = self
+            .settings
+            .rows
+            .iter()
+            .skip(self.first_new)
+            .map(|row| row.iter().map(whole).collect())
+            .collect();
         TableView { rows, ..self.settings.clone() }.aggregate()
     }
 

@@ -127,7 +127,7 @@ fn gated(question: &Question, proposal: &Proposal) -> Option<(Gate, Action, Stri
         (
             Gate::Rank,
             Action::Augment,
-            format!("the runs so far cannot estimate {}, and with these they can", some_of(&barred)),
+            format!("the runs so far cannot estimate {}, and the new wave mends that", some_of(&barred)),
         )
     } else if proposal.fits.iter().all(|fit| fit.signal() == Signal::None) {
         (Gate::Signal, Action::Refine, "the results cannot be told from pure noise".into())
@@ -138,8 +138,8 @@ fn gated(question: &Question, proposal: &Proposal) -> Option<(Gate, Action, Stri
 
 fn scored(proposal: &Proposal, score: &Score, confident: bool) -> (Action, &'static str) {
     match (score.composite >= WORTH_RUNNING, &proposal.search) {
-        (true, Some(_)) => (Action::Augment, "they are expected to improve on the runs so far"),
-        (true, None) => (Action::Augment, "they add enough power to be worth making"),
+        (true, Some(_)) => (Action::Augment, "better settings than those tried are likely"),
+        (true, None) => (Action::Augment, "the gain in power is worth the cost"),
         _ if !confident => {
             (Action::Refine, "more runs like these promise little, and the model is too uncertain to stop on")
         }
@@ -147,6 +147,9 @@ fn scored(proposal: &Proposal, score: &Score, confident: bool) -> (Action, &'sta
             Action::Refine,
             "little is left to gain inside the region, but the best settings are on its edge",
         ),
+        (_, Some(search)) if !search.missed_targets.is_empty() => {
+            (Action::Refine, "little is left to gain, but a target is out of reach")
+        }
         (_, Some(_)) => (Action::Stop, "the model expects next to no improvement from more runs"),
         (_, None) => (Action::Stop, "more runs would add little power"),
     }

@@ -52,9 +52,15 @@ impl Diagnostics {
             proposal.fits.iter().flat_map(|fit| [uncertainty(fit), missing(question, fit)]).flatten(),
         );
         issues.extend(
-            [rank(question, proposal), power(proposal), g_efficiency(proposal), boundary(proposal)]
-                .into_iter()
-                .flatten(),
+            [
+                rank(question, proposal),
+                power(proposal),
+                g_efficiency(proposal),
+                boundary(proposal),
+                target(proposal),
+            ]
+            .into_iter()
+            .flatten(),
         );
         issues.sort_by_key(|issue| issue.severity);
         Self { has_blockers: issues.iter().any(|issue| issue.severity == Severity::Error), issues }
@@ -106,7 +112,7 @@ fn uncertainty(fit: &Fit) -> Option<Issue> {
         Signal::None => (
             "NO_SIGNAL",
             format!(
-                "'{name}' cannot be told from pure noise: shuffled results follow the settings as well ({p})."
+                "'{name}' cannot be told from pure noise: chance alone often follows the settings as well ({p})."
             ),
             "Trust no setting over another yet. Repeat some runs to measure the noise, widen the ranges, or try other factors.",
         ),
@@ -185,6 +191,18 @@ fn g_efficiency(proposal: &Proposal) -> Option<Issue> {
         "With the proposed runs, G-efficiency is {efficiency:.0}%: the polynomial predicts much worse in some parts of the region than in others."
     );
     Some(issue("LOW_G_EFFICIENCY", severity, message, recommendation))
+}
+
+fn target(proposal: &Proposal) -> Option<Issue> {
+    let missed = &proposal.search.as_ref().filter(|search| !search.missed_targets.is_empty())?.missed_targets;
+    let message =
+        format!("Even the best settings are predicted to miss the target for {}.", format::list(missed));
+    Some(issue(
+        "TARGET_MISSED",
+        Severity::Warning,
+        message,
+        "Check its units, widen the ranges, or give way on another goal.",
+    ))
 }
 
 fn boundary(proposal: &Proposal) -> Option<Issue> {

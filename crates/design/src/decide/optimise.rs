@@ -1,8 +1,11 @@
 //! Runs that look for better settings, and how the search has gone.
 
-use yates_stats::{Fault, Progress, Result, descriptive::median};
+use yates_stats::{
+    Fault, Progress, Result,
+    descriptive::{Moments, median},
+};
 
-use super::{Convergence, Fit, Gain, Measure, Proposal, Question, learn::require_complete};
+use super::{Convergence, Fit, Gain, Measure, Proposal, Question, Signal, learn::require_complete};
 use crate::{
     doe::{Design, Goal, Run},
     propose::{Acquisition, Aim, Objective, Request, Undominated, is_on_front},
@@ -19,6 +22,8 @@ pub struct Search {
     pub best: Vec<f64>,
     /// The factors that are at a bound there, and the constraints that are only just met.
     pub limits: Vec<String>,
+    /// The responses whose target lies outside the prediction interval there.
+    pub missed_targets: Vec<String>,
     /// The most that one new run is expected to gain, as a share of the results' range or of the hypervolume.
     pub expected_gain: f64,
     /// For several goals, the places of the runs that no other beats on all of them.
@@ -86,7 +91,8 @@ pub(super) fn propose(question: &Question, progress: &dyn Progress) -> Result<Pr
         .map(|row| design.space().code(&design.runs[row].settings))
         .collect();
     let (space, count, seed) = (design.space(), question.count(), question.seed);
-    let batch = Request { space, objectives: &objectives, acquisition, blank: &blank, count, seed }
+    let spacing = fits.iter().map(spacing).fold(f64::INFINITY, f64::min);
+    let batch = Request { space, objectives: &objectives, acquisition, blank: &blank, count, spacing, seed }
         .propose(progress)?;
     let runs = placed(design, batch.runs);
 
@@ -100,7 +106,23 @@ pub(super) fn propose(question: &Question, progress: &dyn Progress) -> Result<Pr
         Kind::Process => design.outline.order,
     };
     let limits = limits(design, &batch.best);
-    let search = Search { acquisition, best: batch.best, limits, expected_gain: batch.expected_gain, front };
+    let is_missed = |(goal, fit): &(&Goal, &Fit)| {
+        let reached = fit.surrogate.interval(&space.code(&batch.best), 0.95);
+        // The slack is for the rounding of the settings.
+        let slack = 0.02 * Moments::of(&fit.surrogate.seen.values).sd();
+        goal.target
+            .is_some_and(|target| !(reached.ci_low - slack..=reached.ci_high + slack).contains(&target))
+    };
+    let missed_targets =
+        goals.iter().zip(&fits).filter(is_missed).map(|(_, fit)| fit.response.clone()).collect();
+    let search = Search {
+        acquisition,
+        best: batch.best,
+        limits,
+        missed_targets,
+        expected_gain: batch.expected_gain,
+        front,
+    };
     Ok(Proposal {
         gain: Gain::of(question.part(&rows, order), &runs)?,
         fits,
@@ -108,6 +130,15 @@ pub(super) fn propose(question: &Question, progress: &dyn Progress) -> Result<Pr
         search: Some(search),
         convergence,
     })
+}
+
+/// Runs close together tell a polynomial nothing, and noise gives no reason to gather anywhere.
+fn spacing(fit: &Fit) -> f64 {
+    match (fit.signal(), fit.surrogate.kind()) {
+        (Signal::None, _) => 0.15,
+        (_, Kind::Polynomial(_)) => 0.05,
+        (_, Kind::Process) => 0.02,
+    }
 }
 
 /// Where the design has them, the new runs are a block of their own, and each is its own whole plot.

@@ -28,8 +28,7 @@ const OPTIMISM: f64 = 2.0;
 const WORTHWHILE: f64 = 0.01;
 /// Gains below this are rounding error, and points are then ranked by how near they come to one.
 const LEAST_GAIN: f64 = 1e-12;
-/// The least distance between the runs of a batch, as a share of the ranges.
-const APART: f64 = 0.02;
+
 /// Below any score that a point can have.
 const CROWDED: f64 = -1e9;
 
@@ -50,6 +49,8 @@ pub struct Request<'a> {
     /// Coded runs without a result. They may still be under way, or may fail again.
     pub blank: &'a [Vec<f64>],
     pub count: usize,
+    /// The least distance between the runs, as a share of the ranges.
+    pub spacing: f64,
     pub seed: u32,
 }
 
@@ -58,7 +59,7 @@ pub struct Batch {
     pub best: Vec<f64>,
     /// In natural units, `best` first.
     pub runs: Vec<Vec<f64>>,
-    /// The most that one of them is expected to add to the best score so far, or to the hypervolume.
+    /// The most that one of them is expected to add to the best score, or the hypervolume, beyond any repeat.
     pub expected_gain: f64,
 }
 
@@ -162,7 +163,7 @@ impl Request<'_> {
             progress.check("Choosing runs", Some(runs.len() as f64 / self.count as f64))?;
             let score = |point: &[f64]| {
                 let distances = chosen.iter().chain(self.blank).map(|other| axes.distance(point, other));
-                match distances.map(|distance| (1.0 - distance / APART).max(0.0)).sum::<f64>() {
+                match distances.map(|distance| (1.0 - distance / self.spacing).max(0.0)).sum::<f64>() {
                     0.0 => outlook.appeal(self.acquisition, point),
                     crowding => CROWDED * (1.0 + crowding),
                 }
@@ -177,8 +178,11 @@ impl Request<'_> {
             chosen.push(point);
             runs.push(run);
         }
-        let gains = chosen.iter().map(|point| now.expected_gain(&now.beliefs(point)));
-        Ok(Batch { best, runs, expected_gain: gains.fold(0.0, f64::max) })
+        // Doubt about a run that was made looks like a gain too, but offers no better settings.
+        let most = |points: &[Vec<f64>]| {
+            points.iter().map(|point| now.expected_gain(&now.beliefs(point))).fold(0.0, f64::max)
+        };
+        Ok(Batch { best, runs, expected_gain: (most(&chosen) - most(made)).max(0.0) })
     }
 }
 

@@ -12,7 +12,7 @@ const SMALL_GAIN: f64 = 2e-3;
 pub fn minimise(
     mut f: impl FnMut(&DVector<f64>) -> Result<Option<(f64, DVector<f64>)>>,
     start: DVector<f64>,
-) -> Result<Option<(f64, DVector<f64>)>> {
+) -> Result<Option<DVector<f64>>> {
     let Some((mut value, mut gradient)) = f(&start)? else { return Ok(None) };
     let (mut inverse, mut point) = (DMatrix::identity(start.len(), start.len()) * 0.5, start);
     let mut small_gains = 0;
@@ -23,7 +23,7 @@ pub fn minimise(
             match f(&(&point + &step))? {
                 Some(found) if found.0 <= value + 1e-4 * gradient.dot(&step) => break found,
                 _ if step.amax() > 1e-4 => step *= 0.3,
-                _ => return Ok(Some((value, point))),
+                _ => return Ok(Some(point)),
             }
         };
         let change = &slope - &gradient;
@@ -40,5 +40,5 @@ pub fn minimise(
             break;
         }
     }
-    Ok(Some((value, point)))
+    Ok(Some(point))
 }

@@ -93,7 +93,7 @@ impl Surrogate {
             let axes = Axes::of(space);
             let pairs = pairs(&axes, &seen);
             let parameters = tuning::tune(&axes, &seen, &pairs, options.may_warp, progress)?;
-            candidates.extend(Process::new(&axes, &seen, &pairs, parameters).map(|fit| {
+            candidates.extend(parameters.and_then(|it| Process::new(&axes, &seen, &pairs, it)).map(|fit| {
                 let calibration =
                     Calibration::of(&fit.left_out(&seen.values), &seen.values, &fit.parameters.warp);
                 (Model::Process(fit), calibration)

@@ -1,10 +1,11 @@
-//! Whether the results depend on the settings at all: a permutation test, so it holds for any kind of noise.
+//! Whether the results depend on the settings at all, by a permutation test.
 
 use std::collections::BTreeMap;
 
 use nalgebra::{DMatrix, DVector};
-use rand::{SeedableRng, seq::SliceRandom};
+use rand::{Rng, SeedableRng, seq::SliceRandom};
 use rand_chacha::ChaCha8Rng;
+use rand_distr::StandardNormal;
 use yates_stats::{Progress, Result, descriptive::mean};
 
 use super::{
@@ -15,6 +16,8 @@ use super::{
 use crate::doe::PLACES;
 
 const SHUFFLES: usize = 399;
+/// So few runs have too few arrangements to show even a huge effect, and are compared with normal noise.
+const MOST_RUNS_FOR_NORMAL_NOISE: usize = 12;
 /// Beyond this many runs, a lone active factor shows in the surfaces of all factors too.
 const MOST_RUNS_FOR_LONE_FACTORS: usize = 60;
 
@@ -37,6 +40,10 @@ pub fn p_value(axes: &Axes, seen: &Observations, progress: &dyn Progress) -> Res
             let own = -log_root - (count - 1) as f64 * libm::log(left);
             *total = total.max(own) + libm::log1p(libm::exp(-(*total - own).abs()));
         }
+    }
+    // Blocks may account for everything.
+    if arrangements[0].amax() == 0.0 {
+        return Ok(1.0);
     }
     let as_strong = evidence.iter().filter(|&&shuffled| shuffled >= evidence[0] - 1e-6).count();
     Ok(as_strong as f64 / evidence.len() as f64)
@@ -73,17 +80,30 @@ fn arrangements(seen: &Observations) -> Vec<DVector<f64>> {
     for row in 0..seen.values.len() {
         blocks.entry(code(PLACES[0], row)).or_default().entry(code(PLACES[1], row)).or_default().push(row);
     }
-    let mut centred = DVector::from_column_slice(&seen.values);
+    let members: Vec<Vec<usize>> =
+        blocks.values().map(|plots| plots.values().flatten().copied().collect()).collect();
+    let standardised = |mut values: DVector<f64>| {
+        for rows in &members {
+            let level = mean(&rows.iter().map(|&row| values[row]).collect::<Vec<_>>());
+            rows.iter().for_each(|&row| values[row] -= level);
+        }
+        values /= values.amax().max(f64::MIN_POSITIVE);
+        values.try_normalize(0.0).unwrap_or(values)
+    };
+    let centred = standardised(DVector::from_column_slice(&seen.values));
+    let is_small =
+        centred.len() <= MOST_RUNS_FOR_NORMAL_NOISE && blocks.values().all(|plots| plots.len() == 1);
     let mut alike: BTreeMap<(u32, usize), Vec<Vec<usize>>> = BTreeMap::new();
     for (block, plots) in blocks {
-        let level = mean(&plots.values().flatten().map(|&row| seen.values[row]).collect::<Vec<_>>());
-        plots.values().flatten().for_each(|&row| centred[row] -= level);
         plots.into_values().for_each(|plot| alike.entry((block, plot.len())).or_default().push(plot));
     }
-    centred /= centred.amax().max(f64::MIN_POSITIVE);
+
     // The verdict on the same results should not change with the seed of the proposals.
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let shuffled = |_| {
+        if is_small {
+            return standardised(centred.map(|_| random.sample(StandardNormal)));
+        }
         let mut values = centred.clone();
         for plots in alike.values() {
             let mut moved = plots.clone();

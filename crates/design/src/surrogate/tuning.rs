@@ -1,7 +1,7 @@
 //! The most probable parameters of a Gaussian process. Their priors keep them sensible on ten runs.
 
 use nalgebra::{DMatrix, DVector};
-use yates_stats::{Fault, Progress, Result};
+use yates_stats::{Progress, Result};
 
 use super::{
     Observations, descent,
@@ -20,8 +20,6 @@ const TREND: usize = 4;
 const OFFSETS: usize = TREND + TRENDS;
 
 const LEAST_NOISE: f64 = 1e-6;
-/// With more runs than this, the likelihood seldom has a second peak that matters.
-const MOST_RUNS_FOR_RESTARTS: usize = 100;
 
 pub struct Posterior<'a> {
     seen: &'a Observations,
@@ -39,28 +37,13 @@ pub fn tune(
     pairs: &[Pair],
     may_warp: bool,
     progress: &dyn Progress,
-) -> Result<Parameters> {
+) -> Result<Option<Parameters>> {
     let posterior = Posterior::new(axes, seen, pairs, may_warp);
-    // From the priors' middle, then from a rough and exact surface, and a smooth and noisy one.
-    let starts = [(0.0, 0.0), (-0.7, -2.0), (0.5, 3.0)];
-    let mut best: Option<(f64, DVector<f64>)> = None;
-    for &(length, noise) in
-        &starts[..if seen.values.len() > MOST_RUNS_FOR_RESTARTS { 1 } else { starts.len() }]
-    {
-        let mut start =
-            DVector::from_iterator(posterior.priors.len(), posterior.priors.iter().map(|prior| prior.0));
-        start[NOISE] += noise;
-        start.rows_range_mut(posterior.first_length..).add_scalar_mut(length);
-        let evaluate = |at: &DVector<f64>| {
-            progress.check("Fitting the Gaussian process", None).map(|()| posterior.evaluate(at))
-        };
-        best = best.into_iter().chain(descent::minimise(evaluate, start)?).min_by(|a, b| a.0.total_cmp(&b.0));
-    }
-    let failure = || {
-        Fault::NotConverged
-            .error("No surface could be fitted to these results.", "Check them for typing errors.")
+    let start = DVector::from_iterator(posterior.priors.len(), posterior.priors.iter().map(|prior| prior.0));
+    let evaluate = |at: &DVector<f64>| {
+        progress.check("Fitting the Gaussian process", None).map(|()| posterior.evaluate(at))
     };
-    Ok(posterior.parameters(&best.ok_or_else(failure)?.1))
+    Ok(descent::minimise(evaluate, start)?.map(|mode| posterior.parameters(&mode)))
 }
 
 impl<'a> Posterior<'a> {

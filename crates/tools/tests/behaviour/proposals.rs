@@ -223,6 +223,33 @@ fn noise_gets_no_confident_advice() {
 }
 
 #[test]
+fn one_large_effect_in_eight_runs_is_a_signal() {
+    let factors = json!({"a": [0, 1], "b": [0, 1], "c": [0, 1]});
+    let response = [1.0, 9.0, 1.2, 9.1, 0.9, 8.8, 1.0, 9.0];
+    let result = Workspace::new().execute_tool(
+        TOOL,
+        json!({"design_type": "full_factorial", "factors": factors, "response": response}),
+    );
+    assert_eq!(result["surrogates"][0]["signal"], "clear");
+}
+
+#[test]
+fn a_best_corner_calls_for_wider_ranges() {
+    let design = json!({"design_type": "full_factorial", "center_points": 3, "factors": {"a": [0, 10], "b": [0, 10], "c": [0, 10]}});
+    let plane =
+        |run: &Value| json!({"y": at(run, "a") + at(run, "b") - at(run, "c") + at(run, "run").sin() / 5.0});
+    let result = &campaign(design.clone(), json!({"intent": "optimize"}), 1, plane)[0];
+    assert_eq!(
+        (&result["decision"]["action"], &result["best"]["on_boundary"]),
+        (&json!("refine"), &json!(true))
+    );
+    assert!(
+        warning(&campaign(design, json!({"intent": "optimize", "target": 30}), 1, plane)[0], "target_missed")
+            .is_object()
+    );
+}
+
+#[test]
 fn missing_and_constant_results_are_called_that() {
     let category = |response: Value| {
         box_behnken(response, json!({"intent": "optimize"}))["remediation"]["category"].clone()

@@ -29,7 +29,7 @@ fn predicted(prediction: &Prediction) -> String {
 
 fn wanted(goal: &Goal, response: &str) -> String {
     match (goal.target, goal.aim()) {
-        (Some(target), _) => format!("{response} near {target}"),
+        (Some(target), _) => format!("{response} near {}", yates_table::number_label(target)),
         (_, Direction::Minimize) => format!("the lowest {response}"),
         _ => format!("the highest {response}"),
     }
@@ -85,7 +85,7 @@ impl Output {
         let (Some(best), Some(search)) = (&self.best, &self.search) else {
             return match self.decision.gate {
                 Some(Gate::Signal) => {
-                    "No setting can be called better than another, and the proposed runs only explore.".into()
+                    "No setting can be called better than another, and the proposed runs are only a spread of guesses.".into()
                 }
                 _ => {
                     "The results cannot be told from pure noise, so no setting can be called the best.".into()
