@@ -2,7 +2,15 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
-use yates_protocol::{Outgoing, Policy, ToolCall, for_model};
+use yates_protocol::{Outgoing, Policy, ToolCall, ToolSpec, for_model};
+
+/// All that a model is shown on one turn.
+#[derive(Clone, Copy)]
+pub struct Prompt<'a> {
+    pub system: &'a str,
+    pub tools: &'a [ToolSpec],
+    pub conversation: &'a Conversation,
+}
 
 /// Messages are only ever added, and word of the user's data enters only through [`for_model`].
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -7,7 +7,7 @@ mod run;
 mod toolbox;
 mod wire;
 
-pub use conversation::{Conversation, Message, RequestedCall, Turn, is_call_in_text};
+pub use conversation::{Conversation, Message, Prompt, RequestedCall, Turn, is_call_in_text};
 pub use failure::Failure;
 pub use run::{MOST_TURNS, run};
 pub use wire::{Endpoint, HttpRequest, Provider};

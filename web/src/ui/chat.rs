@@ -5,11 +5,10 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use yates_agent::{Conversation, Failure, Turn, is_call_in_text};
+use yates_agent::{Conversation, Failure, Prompt, Turn, is_call_in_text};
 use yates_protocol::project::{Item, Project};
 use yates_protocol::{Outgoing, Policy, ToolSpec};
 
-use super::http;
 use super::session::{Entry, Session};
 
 const POLICY: Policy = Policy::AggregatesOnly;
@@ -112,9 +111,6 @@ impl Session {
     }
 
     async fn next_turn(self, conversation: &Conversation, specs: &[ToolSpec]) -> Result<Turn, Failure> {
-        let endpoint = self.endpoint.get_untracked();
-        self.begin(format!("Waiting for {}", endpoint.model));
-        let (status, body) = http::send(endpoint.chat_request(conversation, specs)?).await?;
         let mut answer = None;
         let show = |text: &str| {
             let answer = answer.get_or_insert_with(|| {
@@ -124,7 +120,7 @@ impl Session {
             });
             answer.set(if is_call_in_text(text) { String::new() } else { text.into() });
         };
-        let turn = endpoint.read_turn(status, body, show).await?;
+        let turn = self.model_turn(Prompt { system: yates_agent::PROMPT, tools: specs, conversation }, show).await?;
         if let Some(text) = answer.map(|answer| answer.get_untracked()).filter(|text| !text.trim().is_empty())
         {
             self.change(|project| project.add(Item::Answer(text)));

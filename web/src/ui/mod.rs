@@ -17,6 +17,7 @@ mod import_panel;
 mod inputs;
 mod intake;
 mod lists;
+mod model;
 mod offers;
 mod pool;
 mod profiler;

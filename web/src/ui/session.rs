@@ -12,7 +12,7 @@ use web_sys::Blob;
 use yates_agent::{Endpoint, Failure};
 use yates_protocol::project::{Item, Project, Record, Source, differences};
 use yates_protocol::worker::{Reply, Request, Stage};
-use yates_protocol::{Control, ToolCall, ToolError, ToolSpec, View};
+use yates_protocol::{Control, Policy, ToolCall, ToolError, ToolSpec, View};
 
 use super::engine::{Engine, Event, Files};
 use super::files::Upload;
@@ -33,6 +33,8 @@ pub struct Session {
     pub generation: RwSignal<u32>,
     pub save_state: RwSignal<SaveState>,
     pub endpoint: RwSignal<Endpoint>,
+    /// What that endpoint may be sent.
+    pub policy: RwSignal<Policy>,
     /// What the running task is doing.
     pub activity: RwSignal<Option<Stage>>,
     pub dialog: RwSignal<Option<Dialog>>,
@@ -104,6 +106,7 @@ impl Session {
             generation: RwSignal::default(),
             save_state: RwSignal::new(SaveState::Saved),
             endpoint: RwSignal::new(settings::remembered()),
+            policy: RwSignal::default(),
             activity: RwSignal::default(),
             dialog: RwSignal::default(),
             menu_open: RwSignal::default(),

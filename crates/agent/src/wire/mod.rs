@@ -12,7 +12,7 @@ use serde_json::{Map, Value, json};
 use yates_protocol::ToolSpec;
 
 use self::reply::{accepted, string};
-use crate::{Conversation, Failure, Message, PROMPT, RequestedCall, Turn};
+use crate::{Failure, Message, Prompt, RequestedCall, Turn};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -63,15 +63,10 @@ pub struct HttpRequest {
 impl Endpoint {
     /// # Errors
     /// If the address or the key cannot be sent.
-    pub fn chat_request(
-        &self,
-        conversation: &Conversation,
-        specs: &[ToolSpec],
-    ) -> Result<HttpRequest, Failure> {
-        let mut body =
-            json!({"model": self.model.trim(), "stream": true, "messages": self.messages(conversation)});
-        if !specs.is_empty() {
-            body["tools"] = specs.iter().map(tool).collect();
+    pub fn chat_request(&self, prompt: Prompt<'_>) -> Result<HttpRequest, Failure> {
+        let mut body = json!({"model": self.model.trim(), "stream": true, "messages": self.messages(prompt)});
+        if !prompt.tools.is_empty() {
+            body["tools"] = prompt.tools.iter().map(tool).collect();
         }
         match self.provider {
             Provider::Ollama => {
@@ -159,8 +154,8 @@ impl Endpoint {
         format!("{} at {}", self.model, self.address)
     }
 
-    fn messages(&self, conversation: &Conversation) -> Vec<Value> {
-        let mut sent = vec![json!({"role": "system", "content": PROMPT})];
+    fn messages(&self, Prompt { system, conversation, .. }: Prompt<'_>) -> Vec<Value> {
+        let mut sent = vec![json!({"role": "system", "content": system})];
         for message in conversation.messages() {
             match message {
                 // Some chat templates refuse two user messages in a row.
