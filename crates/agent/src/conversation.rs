@@ -36,10 +36,22 @@ pub struct Turn {
     pub calls: Vec<RequestedCall>,
     /// Whether the model ran out of room before it had finished.
     pub cut_off: bool,
-    /// The address and model that wrote it. Only they are sent the `provider_fields` again.
-    pub author: String,
+    /// A digest of the model and all that it had been shown. The `provider_fields` go back only while it holds.
+    #[serde(default)]
+    pub prefix: String,
     /// Reasoning and signatures under the provider's own names, which it expects back untouched.
     pub provider_fields: Map<String, Value>,
+    /// `None` if the server did not say.
+    #[serde(default)]
+    pub usage: Option<Usage>,
+}
+
+/// Tokens, as the server counted them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    /// The whole prompt, cached or not.
+    pub input: u64,
+    pub output: u64,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]

@@ -1,5 +1,7 @@
 //! The `yates` command: the page's tools, with JSON in and out.
 
+#[allow(dead_code)]
+mod endpoint;
 mod files;
 mod replay;
 mod threads;

@@ -37,7 +37,7 @@ export class ScriptedModel {
     const body = (await json(request)) as ChatRequest;
     this.requests.push(body);
     this.authorizations.push(request.headers.authorization);
-    const next = this.script.shift() ?? { status: 500 };
+    const next = this.script.shift() ?? { status: 400 };
     const turn = typeof next === "function" ? next(body) : next;
     if (turn.status) return response.writeHead(turn.status).end('{"error": "scripted failure"}');
 

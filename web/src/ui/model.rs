@@ -3,7 +3,7 @@
 use leptos::prelude::*;
 use yates_agent::{Failure, Prompt, Turn};
 
-use super::http;
+use super::http::Browser;
 use super::session::Session;
 
 impl Session {
@@ -11,7 +11,6 @@ impl Session {
     pub async fn model_turn(self, prompt: Prompt<'_>, on_text: impl FnMut(&str)) -> Result<Turn, Failure> {
         let endpoint = self.endpoint.get_untracked();
         self.begin(format!("Waiting for {}", endpoint.model));
-        let (status, body) = http::send(endpoint.chat_request(prompt)?).await?;
-        endpoint.read_turn(status, body, on_text).await
+        endpoint.chat(&Browser { session: self, provider: endpoint.served_by() }, prompt, on_text).await
     }
 }

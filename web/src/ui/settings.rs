@@ -42,12 +42,13 @@ pub fn settings_form(session: Session) -> AnyView {
     let set_provider = move |event| {
         let provider = PROVIDERS[event_target_value(&event).parse().unwrap_or(0)].0;
         draft.update(|endpoint| (endpoint.provider, endpoint.model) = (provider, String::new()));
-        set_address(provider.usual_address().into());
+        set_address(provider.preset().address.into());
     };
     let list_models = move || {
         let endpoint = draft.get();
         spawn_local(async move {
-            let listed = http::models(&endpoint).await;
+            let listed = endpoint.models(&http::Browser { session, provider: endpoint.served_by() }).await;
+            let listed = listed.map(|models| models.into_iter().map(|model| model.name).collect());
             if draft.try_with_untracked(|now| now.address == endpoint.address) == Some(true) {
                 models.set(Some(listed));
             }

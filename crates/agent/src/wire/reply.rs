@@ -1,58 +1,62 @@
 //! What the providers' replies have in common.
 
-use std::io;
-
-use futures::{Stream, TryStreamExt};
+use bytes::Bytes;
+use futures::{StreamExt, TryStreamExt};
 use serde_json::{Map, Value};
+use sse_stream::SseByteStream;
 
-use crate::{Failure, Turn};
+use super::{Body, complaint};
+use crate::{Failure, Turn, Usage};
 
-const MOST_QUOTED_CHARS: usize = 300;
-
-/// Hands back the body of a successful response, and turns any other into the server's complaint.
-pub(super) async fn accepted<B: Stream<Item = io::Result<Vec<u8>>>>(
-    status: u16,
-    body: B,
-) -> Result<B, Failure> {
-    if (200..300).contains(&status) {
-        return Ok(body);
+/// Hands each server-sent event to `absorb`, until that says it has had the last.
+///
+/// A stream that breaks is treated as one that ends. Each format judges whether its reply was complete.
+pub(super) async fn each_event(body: Body, absorb: &mut dyn FnMut(Value) -> bool) -> Result<(), Failure> {
+    let mut events = SseByteStream::new(body.map_ok(Bytes::from));
+    while let Some(Ok(event)) = events.next().await {
+        let piece = match event.data.as_deref().map(str::trim) {
+            None | Some("") => continue,
+            Some("[DONE]") => break,
+            Some(data) => parse_piece(data)?,
+        };
+        if event.event.as_deref() == Some("error") || piece["type"] == "error" {
+            return Err(complaint::in_stream(&piece));
+        }
+        if absorb(piece) {
+            break;
+        }
     }
-    let bytes = body.try_concat().await.unwrap_or_default();
-    let reply: Value = serde_json::from_slice(&bytes).unwrap_or_default();
-    // Gemini wraps its errors in a list.
-    let reply = reply.get(0).unwrap_or(&reply);
-    let message = match error_in(reply).or(reply["message"].as_str().map(quoted)) {
-        Some(message) => message,
-        None if bytes.is_empty() => "it gave no reason".into(),
-        None => quoted(&String::from_utf8_lossy(&bytes)),
-    };
-    let overflowed =
-        ["context length", "context size", "context window"].iter().any(|sign| message.contains(sign));
-    Err(if overflowed { Failure::ContextFull(message) } else { Failure::Refused { status, message } })
-}
-
-fn error_in(reply: &Value) -> Option<String> {
-    let error = reply.get("error").filter(|error| !error.is_null())?;
-    Some(error.as_str().or(error["message"].as_str()).map_or_else(|| quoted(&error.to_string()), quoted))
-}
-
-fn quoted(text: &str) -> String {
-    text.trim().chars().take(MOST_QUOTED_CHARS).collect()
+    Ok(())
 }
 
 /// One piece of a stream. An error can come in any piece, even after a status of 200.
 pub(super) fn parse_piece(text: &str) -> Result<Value, Failure> {
-    let piece = serde_json::from_str(text)
+    let piece: Value = serde_json::from_str(text)
         .map_err(|error| if error.is_eof() { ended_early() } else { Failure::Unreadable })?;
-    error_in(&piece).map_or(Ok(piece), |message| Err(Failure::Interrupted(message)))
+    if piece["error"].is_null() { Ok(piece) } else { Err(complaint::in_stream(&piece)) }
 }
 
 pub(super) fn ended_early() -> Failure {
     Failure::Interrupted("the connection ended early.".into())
 }
 
+pub(super) fn stopped_for(reason: &str) -> Failure {
+    match reason {
+        "content_filter" | "refusal" => Failure::Declined,
+        _ => Failure::Interrupted(format!("the server's reason was “{reason}”.")),
+    }
+}
+
 pub(super) fn string(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+pub(super) fn usage(counts: &Value, input: &str, output: &str) -> Option<Usage> {
+    Some(Usage { input: counts[input].as_u64()?, output: counts[output].as_u64().unwrap_or(0) })
 }
 
 /// Arguments come as text, whole or in fragments, or as an object.
@@ -64,12 +68,16 @@ pub(super) fn arguments_text(arguments: &Value) -> String {
     }
 }
 
-/// Adds the text and reasoning of one piece to `turn`.
-pub(super) fn absorb_words(turn: &mut Turn, piece: &Value, on_text: &mut impl FnMut(&str)) {
-    if let Some(text) = piece["content"].as_str().filter(|text| !text.is_empty()) {
-        turn.text.push_str(text);
+pub(super) fn absorb_text(turn: &mut Turn, text: &Value, on_text: &mut dyn FnMut(&str)) {
+    if !string(text).is_empty() {
+        turn.text.push_str(string(text));
         on_text(&turn.text);
     }
+}
+
+/// Adds the text and reasoning of part of a chat message to `turn`.
+pub(super) fn absorb_words(turn: &mut Turn, piece: &Value, on_text: &mut dyn FnMut(&str)) {
+    absorb_text(turn, &piece["content"], on_text);
     let names = ["thinking", "reasoning", "reasoning_content", "reasoning_details", "extra_content"];
     keep_fields(&mut turn.provider_fields, piece, &names);
 }
