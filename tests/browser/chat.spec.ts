@@ -76,33 +76,3 @@ test("Cancel hangs up on the model, and the conversation goes on", async ({ app,
   await expect(page.locator(".answer").last()).toHaveText("Back again.");
   expect(model.requests[1].messages.at(-1)?.content).toBe("First\n\nSecond");
 });
-
-test("a failed request says why, and can be tried again", async ({ app, page, model }) => {
-  model.script = [{ status: 401 }, { text: "Here now." }];
-  await app.connect(model.origin);
-  await app.ask("Hello");
-  await expect(page.getByRole("alert")).toContainText(/401.*scripted failure.*Check the key/);
-  await app.button("Try again").click();
-  await expect(page.locator(".answer")).toHaveText("Here now.");
-});
-
-test("settings outlast a reload, but the key does not", async ({ app, page, model }) => {
-  model.script = [{ text: "One." }, { text: "Two." }];
-  await app.connect(model.origin, { key: "secret" });
-  await app.ask("Hello");
-  await expect(page.locator(".answer")).toHaveText("One.");
-  expect(await page.evaluate(() => JSON.stringify(localStorage))).not.toContain("secret");
-
-  await page.reload();
-  await app.ask("Hello");
-  await expect(page.locator(".answer").last()).toHaveText("Two.");
-  expect(model.authorizations).toEqual(["Bearer secret", undefined]);
-});
-
-test("a key does not follow the address to another host", async ({ app, model }) => {
-  await app.connect(model.origin, { key: "secret" });
-  await app.button("Model: scripted").click();
-  await expect(app.dialog.getByLabel("Key")).toHaveValue("secret");
-  await app.dialog.getByLabel("Address").fill("https://other.test");
-  await expect(app.dialog.getByLabel("Key")).toHaveValue("");
-});

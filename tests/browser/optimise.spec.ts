@@ -35,7 +35,8 @@ function bench(seed: number) {
   return (run: Run) => (trueYield(run) + NOISE_SD * normal()).toFixed(1);
 }
 
-const inCard = (app: App, id: string, name: string) => app.card(id).getByRole("button", { name, exact: true });
+const inCard = (app: App, id: string, name: string) =>
+  app.card(id).getByRole("button", { name, exact: true });
 
 async function checkPart(part: Locator, screen: string) {
   await part.evaluate((it) => it.scrollIntoView());

@@ -14,7 +14,7 @@ export default defineConfig({
     launchOptions: { executablePath: process.env.CHROMIUM, args: ["--disable-quic"] },
   },
   projects: [
-    { name: "scripted", testIgnore: ["ollama/*", "bench/*"] },
+    { name: "scripted", testIgnore: ["servers/*", "bench/*"] },
     {
       name: "firefox",
       testMatch: "chat.spec.ts",
@@ -27,6 +27,6 @@ export default defineConfig({
       },
     },
     { name: "bench", testDir: "bench", timeout: 300_000 },
-    { name: "ollama", testDir: "ollama", timeout: 900_000 },
+    { name: "servers", testDir: "servers", timeout: 900_000 },
   ],
 });

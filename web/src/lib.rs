@@ -5,5 +5,6 @@ pub mod import_form;
 pub mod markdown;
 pub mod paste;
 pub mod plain_text;
+pub mod sent;
 #[cfg(target_arch = "wasm32")]
 pub mod ui;

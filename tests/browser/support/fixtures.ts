@@ -87,13 +87,19 @@ export class App {
     await this.run();
   }
 
-  async connect(origin: string, { provider = "Ollama", model = "scripted", key = "" } = {}) {
+  async openSettings(origin: string, { provider = "Ollama", key = "" } = {}) {
     await this.page.getByRole("button", { name: /^Model:/ }).click();
-    await this.dialog.getByLabel("Provider").selectOption({ index: provider === "Ollama" ? 0 : 1 });
+    const label = provider === "OpenAI-compatible" ? `Other (${provider})` : provider;
+    await this.dialog.getByLabel("Provider").selectOption({ label });
     await this.dialog.getByLabel("Address").fill(origin);
     await this.dialog.getByLabel("Key").fill(key);
+  }
+
+  async connect(origin: string, { provider = "Ollama", model = "scripted", key = "", rows = false } = {}) {
+    await this.openSettings(origin, { provider, key });
     await this.button("List models").click();
     await this.dialog.getByRole("radio", { name: model }).check();
+    await this.dialog.getByLabel("Let this model see rows").setChecked(rows);
     await this.button("Save").click();
     await expect(this.dialog).toHaveCount(0);
   }

@@ -21,11 +21,14 @@ export async function newRuns(sheet: Locator): Promise<Run[]> {
 
 export async function paste(into: Locator, lines: unknown[][]) {
   await into.focus();
-  await into.evaluate((input, text) => {
-    const clipboardData = new DataTransfer();
-    clipboardData.setData("text/plain", text);
-    input.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
-  }, lines.map((line) => `${line.join("\t")}\r\n`).join(""));
+  await into.evaluate(
+    (input, text) => {
+      const clipboardData = new DataTransfer();
+      clipboardData.setData("text/plain", text);
+      input.dispatchEvent(new ClipboardEvent("paste", { clipboardData, bubbles: true, cancelable: true }));
+    },
+    lines.map((line) => `${line.join("\t")}\r\n`).join(""),
+  );
 }
 
 export async function giveFactors(app: App, factors: Record<string, number[]>) {

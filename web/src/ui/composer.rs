@@ -35,6 +35,7 @@ pub fn Composer() -> impl IntoView {
         let has_asked = move || session.feed.read().iter().any(|entry| matches!(entry, Entry::Question(_)));
         view! {
             <span class="grows">{format!("Questions and summaries go to {host}. Rows do not.")}</span>
+            {super::model::traffic(session)}
             <Show when=has_asked>{button("link", "New conversation", move || session.restart_conversation())}</Show>
         }
         .into_any()

@@ -7,6 +7,7 @@ use wasm_bindgen::JsCast;
 use super::import_panel::import_form;
 use super::intake::paste_form;
 use super::project_panel::project_form;
+use super::sent_panel::sent_form;
 use super::session::{Dialog, Session};
 use super::settings::settings_form;
 use super::tool_form::tool_form;
@@ -21,6 +22,7 @@ pub fn Dialogs() -> impl IntoView {
             Dialog::Import(upload) => untrack(|| import_form(session, upload)),
             Dialog::Project => untrack(|| project_form(session)),
             Dialog::Settings => untrack(|| settings_form(session)),
+            Dialog::Sent => sent_form(session),
             Dialog::Paste => paste_form(session),
         };
         let node = NodeRef::<html::Dialog>::new();

@@ -5,20 +5,21 @@ use std::time::Duration;
 
 use futures::channel::oneshot;
 use futures::stream::{self, StreamExt};
-use js_sys::{JSON, Uint8Array};
+use js_sys::{Date, JSON, Uint8Array};
 use leptos::prelude::*;
 use serde_json::{Map, Value, json};
 use wasm_bindgen::JsCast;
 use wasm_bindgen_futures::JsFuture;
 use web_sys::{AbortController, PermissionState, PermissionStatus, RequestInit, Response, Url};
-use yates_agent::{Failure, HttpRequest, HttpResponse, Network, Provider, is_loopback};
+use yates_agent::{Endpoint, Failure, HttpRequest, HttpResponse, Network, Provider, is_loopback};
 
 use super::session::Session;
+use crate::sent::Sent;
 
-/// The way to a model. Every request to it passes through [`Self::fetch`].
+/// The way to a model. Every request to it passes through [`Self::fetch`], and is logged there.
 pub struct Browser {
-    pub session: Session,
-    pub provider: Provider,
+    session: Session,
+    provider: Provider,
 }
 
 /// Closes the connection when dropped, so that a stopped model stops generating.
@@ -67,6 +68,10 @@ impl Network for Browser {
 }
 
 impl Browser {
+    pub fn to(session: Session, endpoint: &Endpoint) -> Self {
+        Self { session, provider: endpoint.served_by() }
+    }
+
     async fn fetch(&self, url: &Url, mut options: Value) -> Option<(Response, Connection)> {
         options["credentials"] = "omit".into();
         options["referrerPolicy"] = "no-referrer".into();
@@ -80,6 +85,12 @@ impl Browser {
         let connection = Connection(AbortController::new().ok()?);
         let init: RequestInit = JSON::parse(&options.to_string()).ok()?.unchecked_into();
         init.set_signal(Some(&connection.0.signal()));
+        self.session.sent.write_value().add(Sent {
+            time: Date::new_0().to_locale_time_string("default").into(),
+            host: url.host(),
+            url: url.href(),
+            body: options["body"].as_str().map(String::from),
+        });
         let response = JsFuture::from(window().fetch_with_str_and_init(&url.href(), &init)).await.ok()?;
         Some((response.unchecked_into(), connection))
     }

@@ -3,6 +3,7 @@
 mod cards;
 mod chat;
 mod composer;
+mod connection;
 mod dialog;
 mod download;
 mod engine;
@@ -26,17 +27,20 @@ mod result_card;
 mod result_table;
 mod run_sheet;
 mod saving;
+mod sent_panel;
 mod session;
 mod settings;
 mod sidebar;
 mod start;
 mod store;
+mod stored_endpoint;
 mod table_card;
 mod tool_form;
 mod widgets;
 mod worker;
 
 use leptos::prelude::*;
+use yates_protocol::Policy;
 
 use self::composer::Composer;
 use self::dialog::Dialogs;
@@ -61,6 +65,11 @@ fn App() -> impl IntoView {
     let session = Session::new();
     provide_context(session);
     provide_context(figure::FigureWidth::of_window());
+    // Leave to send rows was given with one project's data in mind.
+    Effect::new(move || {
+        session.generation.track();
+        session.policy.set(Policy::default());
+    });
     let is_blank = move || {
         session.generation.get() > 0
             && session.project.read().items().all(|item| item.handles().next().is_none())

@@ -19,8 +19,9 @@ use super::files::Upload;
 use super::saving::{SaveState, Slot};
 use super::tool_form::Unsent;
 use super::worker::{Answer, did_not_start, out_of_step};
-use super::{http, settings};
+use super::{http, stored_endpoint};
 use crate::form;
+use crate::sent::SentLog;
 
 #[derive(Clone, Copy)]
 pub struct Session {
@@ -35,6 +36,7 @@ pub struct Session {
     pub endpoint: RwSignal<Endpoint>,
     /// What that endpoint may be sent.
     pub policy: RwSignal<Policy>,
+    pub sent: StoredValue<SentLog>,
     /// What the running task is doing.
     pub activity: RwSignal<Option<Stage>>,
     pub dialog: RwSignal<Option<Dialog>>,
@@ -93,6 +95,7 @@ pub enum Dialog {
     Import(Upload),
     Project,
     Settings,
+    Sent,
     Paste,
 }
 
@@ -105,8 +108,9 @@ impl Session {
             feed: RwSignal::default(),
             generation: RwSignal::default(),
             save_state: RwSignal::new(SaveState::Saved),
-            endpoint: RwSignal::new(settings::remembered()),
+            endpoint: RwSignal::new(stored_endpoint::load()),
             policy: RwSignal::default(),
+            sent: StoredValue::default(),
             activity: RwSignal::default(),
             dialog: RwSignal::default(),
             menu_open: RwSignal::default(),

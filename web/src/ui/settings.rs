@@ -1,134 +1,142 @@
-//! Which model to ask. Everything but the key is remembered by the browser.
+//! Which model to ask, and what it may be sent.
 
-use gloo_storage::{LocalStorage, Storage};
 use leptos::prelude::*;
-use leptos::task::spawn_local;
-use yates_agent::{Endpoint, Failure, Provider};
+use yates_agent::{Endpoint, Provider};
+use yates_protocol::Policy;
 
+use super::connection::{connection_test, model_list};
 use super::dialog::dialog_form;
-use super::http;
 use super::session::Session;
 use super::widgets::button;
-
-const STORED_AS: &str = "yates.endpoint";
-
-const PROVIDERS: [(Provider, &str); 2] = [
-    (Provider::Ollama, "Ollama"),
-    (Provider::OpenAiCompatible, "OpenAI-compatible (llama.cpp, LM Studio, vLLM, …)"),
-];
-
-/// `LocalStorage` would panic in a browser that is set to refuse storage.
-fn can_store() -> bool {
-    matches!(window().local_storage(), Ok(Some(_)))
-}
-
-pub fn remembered() -> Endpoint {
-    can_store().then(|| LocalStorage::get(STORED_AS).ok()).flatten().unwrap_or_default()
-}
+use super::{http, stored_endpoint};
 
 pub fn settings_form(session: Session) -> AnyView {
-    let draft = RwSignal::new(session.endpoint.get_untracked());
-    let models = RwSignal::new(None::<Result<Vec<String>, Failure>>);
+    let saved = session.endpoint.get_untracked();
+    let keeps_key = RwSignal::new(stored_endpoint::kept_key(&saved.address).is_some());
+    let allows_rows = RwSignal::new(session.policy.get_untracked() == Policy::RowsAllowed);
+    let draft = RwSignal::new(saved.clone());
+
     let set_address = move |address: String| {
-        models.set(None);
-        draft.update(|endpoint| {
-            // A key goes only to the host that it was entered for.
-            if http::origin(&address) != http::origin(&endpoint.address) {
-                endpoint.key.clear();
-            }
-            endpoint.address = address;
-        });
+        let mut draft = draft.write();
+        // A key, and leave to send rows, are for the host that they were given for.
+        if http::origin(&address) != http::origin(&draft.address) {
+            draft.key.clear();
+            keeps_key.set(false);
+            allows_rows.set(false);
+        }
+        draft.address = address;
     };
     let set_provider = move |event| {
-        let provider = PROVIDERS[event_target_value(&event).parse().unwrap_or(0)].0;
+        let provider = Provider::named(&event_target_value(&event)).unwrap_or_default();
         draft.update(|endpoint| (endpoint.provider, endpoint.model) = (provider, String::new()));
         set_address(provider.preset().address.into());
     };
-    let list_models = move || {
-        let endpoint = draft.get();
-        spawn_local(async move {
-            let listed = endpoint.models(&http::Browser { session, provider: endpoint.served_by() }).await;
-            let listed = listed.map(|models| models.into_iter().map(|model| model.name).collect());
-            if draft.try_with_untracked(|now| now.address == endpoint.address) == Some(true) {
-                models.set(Some(listed));
-            }
-        });
+    let forget_key = move || {
+        stored_endpoint::forget_key();
+        session.endpoint.write().key.clear();
+        draft.write().key.clear();
+        keeps_key.set(false);
     };
-    let model_chip = move |name: String| {
-        let (chosen, shown) = (name.clone(), name.clone());
-        view! {
-            <label class="chip">
-                <input type="radio" name="model" prop:checked=move || draft.read().model == name
-                    on:change=move |_| draft.write().model = chosen.clone() />
-                {shown}
-            </label>
-        }
+    let option = |provider: Provider| {
+        let preset = provider.preset();
+        view! { <option value=preset.name selected=saved.provider == provider>{preset.title}</option> }
     };
-    let listed = move || {
-        Some(match models.get()? {
-            Ok(names) if names.is_empty() => {
-                view! { <p>"The server answered, but it has no models."</p> }.into_any()
-            }
-            Ok(names) => {
-                view! { <div class="chips">{names.into_iter().map(model_chip).collect_view()}</div> }
-                    .into_any()
-            }
-            Err(failure) => {
-                view! { <p class="warning">{format!("{failure} {}", failure.fix())}</p> }.into_any()
-            }
-        })
+    let served_by = Memo::new(move |_| draft.read().served_by());
+    let (list_button, listed) = model_list(session, draft);
+
+    let provider =
+        view! { <select id="provider" on:change=set_provider>{Provider::ALL.map(option).to_vec()}</select> };
+    let address = view! {
+        <input type="url" id="address" required pattern="https?://[^@?#]+"
+            title="http:// or https://, then the host, with no key or password"
+            prop:value=move || draft.read().address.clone()
+            on:input=move |event| set_address(event_target_value(&event)) />
+        <small hidden=move || served_by.get().preset().is_hosted>
+            "Your browser may ask for permission to reach a server on this computer or network."
+        </small>
     };
-    let provider = |(at, (provider, name)): (usize, (Provider, &'static str))| {
-        view! { <option value=at.to_string() selected=draft.read_untracked().provider == provider>{name}</option> }
+    let key = view! {
+        <div class="row">
+            <input type="password" id="key" class="grows" autocomplete="off"
+                placeholder=move || if served_by.get().preset().is_hosted { "" } else { "If the server needs one" }
+                prop:value=move || draft.read().key.clone()
+                on:input=move |event| draft.write().key = event_target_value(&event) />
+            <span hidden=move || draft.read().key.is_empty()>{button("", "Forget", forget_key)}</span>
+        </div>
+        <div hidden=move || draft.read().key.is_empty()>
+            {switch("keep", "Keep on this computer", keeps_key,
+                "Otherwise it is gone when you close or reload this tab. Anyone who uses this browser can read a kept key.")}
+        </div>
+    };
+    let model = view! {
+        <div class="row">
+            <input type="text" id="model" class="grows" autocomplete="off" spellcheck="false"
+                prop:value=move || draft.read().model.clone()
+                on:input=move |event| draft.write().model = event_target_value(&event).trim().into() />
+            {list_button}
+        </div>
+        {listed}
+        <small>"It must support tool calls. Leave it empty to work without a model."</small>
+    };
+    let context = view! {
+        <input type="number" id="context" required min="2048" max="10000000" value=saved.context_tokens.to_string()
+            disabled=move || served_by.get() != Provider::Ollama
+            on:input=move |event| {
+                if let Ok(tokens) = event_target_value(&event).parse() {
+                    draft.write().context_tokens = tokens;
+                }
+            } />
+        <small>"More allows a longer conversation, and takes more memory."</small>
     };
     let body = view! {
         <p class="muted">
             "A language model lets you ask in your own words; the tools work without one. It is sent your \
-             questions, column names, factor levels and summaries, but not your rows."
+             questions, column names, factor levels and summaries."
         </p>
-        <label class="field">
-            <span class="label">"Provider"</span>
-            <select on:change=set_provider>{PROVIDERS.into_iter().enumerate().map(provider).collect_view()}</select>
-        </label>
-        <label class="field">
-            <span class="label">"Address"</span>
-            <input type="url" required pattern="https?://.+" prop:value=move || draft.read().address.clone()
-                on:input=move |event| set_address(event_target_value(&event)) />
-            <small>"Your browser may ask for permission to reach a server on this computer."</small>
-        </label>
-        <label class="field">
-            <span class="label">"Key, if the server needs one"</span>
-            <input type="password" autocomplete="off" prop:value=move || draft.read().key.clone()
-                on:input=move |event| draft.write().key = event_target_value(&event) />
-            <small>"Kept in memory only, until you close or reload this tab."</small>
-        </label>
-        <div class="field">
-            <label class="label" for="model">"Model"</label>
-            <div class="row">
-                <input type="text" id="model" class="grows" autocomplete="off" spellcheck="false"
-                    prop:value=move || draft.read().model.clone()
-                    on:input=move |event| draft.write().model = event_target_value(&event).trim().into() />
-                {button("", "List models", list_models)}
-            </div>
-            <div aria-live="polite">{listed}</div>
-            <small>"It must support tool calls. Leave it empty to work without a model."</small>
-        </div>
-        <Show when=move || draft.read().provider == Provider::Ollama>
-            <label class="field">
-                <span class="label">"Context, in tokens"</span>
-                <input type="number" required min="2048" max="10000000" value=draft.read_untracked().context_tokens
-                    on:input=move |event| {
-                        if let Ok(tokens) = event_target_value(&event).parse() {
-                            draft.write().context_tokens = tokens;
-                        }
-                    } />
-                <small>"More allows a longer conversation, and takes more memory."</small>
-            </label>
-        </Show>
+        {field("provider", "Provider", provider.into_any())}
+        {field("address", "Address", address.into_any())}
+        {field("key", "Key", key.into_any())}
+        {field("model", "Model", model.into_any())}
+        <div hidden=move || served_by.get() != Provider::Ollama>{field("context", "Context, in tokens", context.into_any())}</div>
+        {connection_test(session, draft)}
+        {switch("rows", "Let this model see rows", allows_rows,
+            "Single readings, identifiers and free text may then be sent. It lasts until you reload, open another project or change the host.")}
     };
     dialog_form("Model settings".into(), body.into_any(), "Save", move || {
-        // If the browser refuses, the settings still hold until the tab is closed.
-        _ = can_store() && LocalStorage::set(STORED_AS, draft.get()).is_ok();
-        session.endpoint.set(draft.get());
+        stored_endpoint::save(&draft.read(), keeps_key.get());
+        session.connect(
+            draft.get(),
+            if allows_rows.get() { Policy::RowsAllowed } else { Policy::AggregatesOnly },
+        );
     })
+}
+
+impl Session {
+    fn connect(self, endpoint: Endpoint, policy: Policy) {
+        let is_same_host = http::origin(&endpoint.address) == http::origin(&self.endpoint.read().address);
+        let loses_rows =
+            self.policy.get() == Policy::RowsAllowed && !(is_same_host && policy == Policy::RowsAllowed);
+        // A question under way began with leave to send rows, and would go on using it.
+        if loses_rows && self.activity.read().is_some() {
+            self.cancel();
+        }
+        self.endpoint.set(endpoint);
+        self.policy.set(policy);
+    }
+}
+
+fn field(id: &'static str, label: &'static str, content: AnyView) -> AnyView {
+    view! { <div class="field"><label class="label" for=id>{label}</label> {content}</div> }.into_any()
+}
+
+fn switch(id: &'static str, label: &'static str, is_on: RwSignal<bool>, help: &'static str) -> AnyView {
+    view! {
+        <div class="field switch">
+            <label class="label" for=id>{label}</label>
+            <input type="checkbox" id=id prop:checked=move || is_on.get()
+                on:change=move |event| is_on.set(event_target_checked(&event)) />
+            <small>{help}</small>
+        </div>
+    }
+    .into_any()
 }
