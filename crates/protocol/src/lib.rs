@@ -29,4 +29,5 @@ pub use spec::{Control, ToolCall, ToolSpec};
 pub use summary::{ColumnSummary, LineageStep, TableSummary};
 pub use view::{
     Block, Cell, Dropped, Exposure, Interpretation, MethodNote, Offer, Rows, TableView, View, Warning,
+    Withheld,
 };

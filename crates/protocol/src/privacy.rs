@@ -4,11 +4,16 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::{
-    Block, Exposure, Remediation, TableSummary, TableView, ToolError, View, run_sheet::withdraw_results,
+    Block, Cell, Exposure, Remediation, TableSummary, TableView, ToolError, View, Warning,
+    run_sheet::withdraw_results,
 };
 
 /// Longer tables are cut, so that a small model's context holds a whole conversation.
 const MOST_TABLE_ROWS: usize = 30;
+
+const WITHHELD: &str = "The user can see this result, but it is withheld from you because it could give single rows \
+    away: it names values of an identifier or free-text column, rests on a group of one or two rows, or comes from \
+    rows that you picked by their values. Do not guess at it. The user can read it out, or allow rows.";
 
 /// Set by the host. No argument of a tool can change it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -49,7 +54,8 @@ pub fn for_model(outgoing: Outgoing<'_>, policy: Policy) -> Value {
             let names: Vec<&str> = table.columns.iter().map(|column| column.name.as_str()).collect();
             without_blanks(json!({
                 "data_id": table.data_id,
-                "n_rows": table.n_rows,
+                // After a filter, even the count could answer a question about one row.
+                "n_rows": (table.lineage.is_empty() || policy.admits(Exposure::RowLevel)).then_some(table.n_rows),
                 "columns": names,
                 "carries_plan": table.has_plan.then_some(true),
                 "simulated": table.simulated.then_some(true),
@@ -66,10 +72,7 @@ fn result(view: &View, policy: Policy) -> Value {
         "data_id": view.new_table.as_ref().map(|table| &table.data_id),
     });
     if !policy.admits(view.exposure) {
-        sent["summary"] =
-            "The user can see this result, but it is withheld from you because it shows or could single out rows, or \
-                           values of an identifier or free-text column."
-                .into();
+        sent["summary"] = WITHHELD.into();
         return without_blanks(sent);
     }
     let tables = view.blocks.iter().filter_map(|block| match block {
@@ -81,7 +84,7 @@ fn result(view: &View, policy: Policy) -> Value {
     sent["rows"] = json!(view.rows);
     sent["summary"] = json!(view.interpretation.summary);
     sent["facts"] = json!(view.interpretation.facts);
-    sent["warnings"] = view.warnings.iter().map(|warning| without_typed_results(json!(warning))).collect();
+    sent["warnings"] = view.warnings.iter().map(|shown| warning(shown, policy)).collect();
     sent["tables"] = tables.collect();
     sent["next_steps"] = json!(view.interpretation.next_steps);
     without_blanks(sent)
@@ -91,6 +94,7 @@ fn table(table: &TableView, policy: Policy) -> Value {
     if !policy.admits(table.exposure) {
         return json!({"title": table.title, "withheld": "shown to the user only"});
     }
+    let table = &redacted(table, policy);
     let rows = table.rows.iter().take(MOST_TABLE_ROWS);
     let lines = rows.map(|row| row.iter().map(ToString::to_string).collect::<Vec<_>>().join(" | "));
     without_blanks(json!({
@@ -100,6 +104,28 @@ fn table(table: &TableView, policy: Policy) -> Value {
         "rows_left_out": table.rows.len().checked_sub(MOST_TABLE_ROWS).filter(|&left| left > 0),
         "note": table.note,
     }))
+}
+
+/// The table with a word in place of each withheld cell.
+fn redacted(table: &TableView, policy: Policy) -> TableView {
+    let mut table = table.clone();
+    for part in table.withheld.iter().filter(|_| !policy.admits(Exposure::RowLevel)) {
+        for line in
+            table.rows.iter_mut().filter(|line| part.line.is_none() || part.line.as_ref() == line.first())
+        {
+            let cells = line.iter_mut().zip(&table.columns).filter(|(_, name)| part.columns.contains(name));
+            cells.for_each(|(cell, _)| *cell = Cell::text("withheld"));
+        }
+    }
+    table
+}
+
+fn warning(warning: &Warning, policy: Policy) -> Value {
+    let Warning { code, message, suggested_call, message_for_model } = warning;
+    let message =
+        message_for_model.as_ref().filter(|_| !policy.admits(Exposure::RowLevel)).unwrap_or(message);
+    let sent = json!({"code": code, "message": message, "suggested_call": suggested_call});
+    without_blanks(without_typed_results(sent))
 }
 
 fn without_typed_results(mut advice: Value) -> Value {

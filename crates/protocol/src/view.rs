@@ -89,11 +89,14 @@ pub struct Warning {
     /// The call that would put it right.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub suggested_call: Option<ToolCall>,
+    /// What a model is told in place of a message that points to a row or quotes one.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub message_for_model: Option<String>,
 }
 
 impl Warning {
     pub fn new(code: &str, message: impl Into<String>) -> Self {
-        Self { code: code.into(), message: message.into(), suggested_call: None }
+        Self { code: code.into(), message: message.into(), suggested_call: None, message_for_model: None }
     }
 
     pub fn suggesting(self, call: ToolCall) -> Self {
@@ -154,6 +157,17 @@ pub struct TableView {
     /// A footnote, such as the method behind the numbers.
     pub note: Option<String>,
     pub exposure: Exposure,
+    /// The cells that are row-level although the table is not.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<Withheld>,
+}
+
+/// Cells by name and not by place, so that a table can be cut or sorted.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Withheld {
+    pub columns: Vec<String>,
+    /// The first cell of their lines. `None` for every line.
+    pub line: Option<Cell>,
 }
 
 impl TableView {
@@ -169,7 +183,15 @@ impl TableView {
             rows: rows.into_iter().collect(),
             note: None,
             exposure: Exposure::RowLevel,
+            withheld: Vec::new(),
         }
+    }
+
+    /// Keeps these columns from a model, in the lines that start with `line` or else in all.
+    pub fn withholding(mut self, columns: &[&str], line: Option<&str>) -> Self {
+        let columns = columns.iter().map(|&name| name.into()).collect();
+        self.withheld.push(Withheld { columns, line: line.map(Cell::text) });
+        self
     }
 
     pub fn aggregate(self) -> Self {

@@ -2,10 +2,7 @@
 
 use serde_json::json;
 use yates_protocol::{ColumnSummary, Exposure, LineageStep, Offer, TableSummary, ToolCall, ToolError};
-use yates_table::{
-    Column, Layout, Loaded, Role, Secrecy, Table, Values, r,
-    structure::{MOST_SETTINGS, Partition, could_group},
-};
+use yates_table::{Column, Layout, Loaded, Role, Table, Values, r};
 
 use crate::{
     doe::next_steps_with,
@@ -14,9 +11,6 @@ use crate::{
 
 /// More levels than this are neither listed nor offered in a picker.
 pub const MOST_LISTED_LEVELS: usize = 50;
-
-/// The mean and SD of two rows are those two rows.
-const FEWEST_SUMMARISED: usize = 3;
 
 pub struct Dataset {
     pub id: String,
@@ -33,6 +27,8 @@ pub struct Dataset {
     pub exposure: Exposure,
     /// The most rows that reshaping or joining has made of one.
     pub copies: usize,
+    /// Whether a model chose any of the steps that made it.
+    pub is_models_work: bool,
     /// The plan that it carries, still packed.
     pub plan: Option<String>,
     pub is_simulated: bool,
@@ -66,14 +62,10 @@ impl Dataset {
             lineage: Vec::new(),
             exposure: Exposure::Aggregate,
             copies: 1,
+            is_models_work: false,
             plan: None,
             holds_rows: false,
         }
-    }
-
-    /// Whether a summary of so many rows gives them away.
-    pub fn is_few(&self, rows: usize) -> bool {
-        (1..FEWEST_SUMMARISED.saturating_mul(self.copies)).contains(&rows)
     }
 
     pub fn summary(&self) -> TableSummary {
@@ -149,26 +141,4 @@ impl Dataset {
 /// If a file of so many bytes is too large, which a host can ask before it reads the file.
 pub fn check_file_size(bytes: u64) -> Result<(), ToolError> {
     Ok(yates_table::check_size(bytes).map_err(crate::error::Error::from)?)
-}
-
-/// Whether a model may see the values of a column that has so many `levels` in so many `rows`. The
-/// few repeated settings of a number column count as levels; its measurements do not.
-pub fn has_public_levels(column: &Column, levels: usize, rows: usize) -> bool {
-    match column.role() {
-        _ if column.secrecy() != Secrecy::None => false,
-        Role::Factor => true,
-        Role::Number => levels <= MOST_SETTINGS && 2 * levels <= rows,
-        Role::Identifier | Role::FreeText => false,
-    }
-}
-
-/// Fixes what is secret now, since a new role or repeated rows would make it look public.
-pub fn sealed(column: Column, rows: usize) -> Column {
-    let is_public = || {
-        let levels = if could_group(&column) { Partition::with_gaps(rows, [&column]).groups() } else { rows };
-        has_public_levels(&column, levels, rows)
-    };
-    let secrecy =
-        if column.secrecy() == Secrecy::None && is_public() { Secrecy::None } else { Secrecy::Values };
-    column.with_secrecy(secrecy)
 }

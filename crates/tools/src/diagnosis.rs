@@ -15,6 +15,7 @@ use yates_stats::{
 use crate::{error::Result, fitted::Fitted};
 
 const LEVEL: f64 = 0.05;
+const NO_STRAYS: &str = "No stray rows";
 
 #[derive(Serialize)]
 pub struct Check {
@@ -26,6 +27,8 @@ pub struct Check {
     /// What a failure means, and what to do.
     pub message: Option<String>,
     pub suggested_call: Option<ToolCall>,
+    #[serde(skip)]
+    message_for_model: Option<String>,
 }
 
 /// What went wrong, and the call that puts it right.
@@ -47,6 +50,7 @@ impl Check {
             passed: message.is_none(),
             message,
             suggested_call: suggested_call.flatten(),
+            message_for_model: None,
         }
     }
 
@@ -62,6 +66,7 @@ impl Check {
     pub fn warning(&self) -> Option<Warning> {
         Some(Warning {
             suggested_call: self.suggested_call.clone(),
+            message_for_model: self.message_for_model.clone(),
             ..Warning::new(self.method, self.message.clone()?)
         })
     }
@@ -80,6 +85,8 @@ pub fn table(checks: &[Check]) -> TableView {
     };
     TableView::new("Checks", &["Assumption", "Method", "Statistic", "p", "Result"], checks.iter().map(line))
         .aggregate()
+        // With its group's mean, a row's residual is that row.
+        .withholding(&["Statistic", "p"], Some(NO_STRAYS))
 }
 
 /// Every check that applies to the model, but for independence. None if it left no residuals to speak of.
@@ -231,11 +238,16 @@ impl Doctor<'_> {
             return Ok(None);
         }
         Ok(self.residuals.outlier()?.map(|(index, statistic, p_value)| {
-            let advise = || {
-                let (row, (fix, call)) = (self.frame.subset.rows().nth(index).map_or(0, |row| row + 1), self.resistant());
-                (format!("Row {row} lies far from the rest. Check it against your records, and keep it unless you find a mistake. {fix}"), call)
+            let (fix, call) = self.resistant();
+            let about = |row: &str| {
+                format!("{row} lies far from the rest. Check it against your records, and keep it unless you find a mistake. {fix}")
             };
-            Check::new("outlier", "No stray rows", (statistic, p_value), (p_value < LEVEL).then(advise))
+            let advise = || {
+                let row = self.frame.subset.rows().nth(index).map_or(0, |row| row + 1);
+                (about(&format!("Row {row}")), call)
+            };
+            let check = Check::new("outlier", NO_STRAYS, (statistic, p_value), (p_value < LEVEL).then(advise));
+            Check { message_for_model: Some(about("One row, whose number the user is shown,")), ..check }
         }))
     }
 

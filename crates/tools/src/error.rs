@@ -50,6 +50,16 @@ impl Error {
         self.error.quoting(sentence).into()
     }
 
+    /// Keeps the cause from a model, since its counts would tell what a withheld result does not.
+    pub fn withheld_if(mut self, is_telling: bool) -> Self {
+        let advice = &mut self.error.remediation;
+        if is_telling && !matches!(advice.category, Category::UnknownColumn | Category::BadFormula) {
+            advice.diagnosis =
+                "The call failed. Its cause is withheld, since it could give single rows away.".into();
+        }
+        self
+    }
+
     /// Says in which part of the call it arose.
     pub fn within(mut self, part: &str) -> Self {
         for text in [&mut self.error.error, &mut self.error.remediation.diagnosis] {

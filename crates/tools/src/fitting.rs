@@ -45,6 +45,7 @@ impl ModelFields {
         let (anova_type, anova) = tests;
         call.account(&frame.subset);
         declare_columns(call, frame, &model)?;
+        call.fits(frame, &model)?;
         let mut coefficients = model.fit.coefficients(confidence);
         warn_of_aliases(call, &model, &coefficients, &anova);
         warn_of_exact_fit(call, &model, &coefficients);

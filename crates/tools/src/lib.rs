@@ -29,6 +29,7 @@ mod matching;
 mod normalise;
 mod outcome;
 mod present;
+mod privacy;
 mod registry;
 mod schema;
 mod sheet;

@@ -94,11 +94,11 @@ pub fn run_within(call: &mut Call, other: &ToolCall) -> Result<Box<dyn AnyReport
     let resolved = call.on_same_table(&other.tool, arguments.clone());
     let mut inner =
         Call { resolved: &resolved, new_data_id: String::new(), rows: None, warnings: Vec::new(), ..*call };
-    let report = run(arguments, &mut inner)?;
+    let report = run(arguments, &mut inner);
     (call.rows, call.exposure) = (inner.rows, inner.exposure);
     (call.reads_rows, call.reads_simulated) = (inner.reads_rows, inner.reads_simulated);
     call.warnings.extend(inner.warnings);
-    Ok(report)
+    report
 }
 
 fn spec<T: Tool>() -> ToolSpec {

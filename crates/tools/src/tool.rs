@@ -8,13 +8,14 @@ use serde_json::Value;
 use yates_design::{Experiment, doe::Design};
 use yates_protocol::{Block, Dropped, Exposure, MethodNote, Offer, Rows, ToolCall, Warning};
 use yates_stats::{Progress, formula::Formula};
-use yates_table::{Column, Factor, Subset};
+use yates_table::{Column, Subset};
 
 use crate::{
     Workspace,
     dataset::Dataset,
     error::{Error, Result},
     fitted::Fitted,
+    privacy::FEWEST_SUMMARISED,
     registry::Group,
 };
 
@@ -110,9 +111,7 @@ impl<'a> Call<'a> {
         let fitted = self.workspace.model(id)?.clone();
         self.reads_simulated |= fitted.data.is_simulated;
         self.account(&fitted.frame()?.subset);
-        if fitted.exposure == Exposure::RowLevel {
-            self.exposure = Exposure::RowLevel;
-        }
+        self.withhold_if(fitted.exposure == Exposure::RowLevel);
         Ok(fitted)
     }
 
@@ -121,9 +120,7 @@ impl<'a> Call<'a> {
         let Some(earlier) = self.workspace.result(id) else { return };
         self.reads_simulated |= earlier.is_simulated;
         self.reads_rows |= earlier.reads_rows;
-        if earlier.exposure == Exposure::RowLevel {
-            self.exposure = Exposure::RowLevel;
-        }
+        self.withhold_if(earlier.exposure == Exposure::RowLevel);
     }
 
     /// Does part of the work on another table, as part of this call.
@@ -139,14 +136,17 @@ impl<'a> Call<'a> {
         outcome
     }
 
-    pub fn formula(&self, text: &str) -> Result<Formula> {
-        Formula::parse(text, &self.data.table).map_err(|error| {
+    pub fn formula(&mut self, text: &str) -> Result<Formula> {
+        let formula = Formula::parse(text, &self.data.table).map_err(|error| {
             let backquoted = self.data.backquote_names(text);
             match Formula::parse(&backquoted, &self.data.table) {
                 Ok(_) => Error::from(error).suggesting(self.amended("formula", backquoted)),
                 Err(_) => error.into(),
             }
-        })
+        })?;
+        let calculations = formula.calculations(&self.data.table);
+        self.withhold_if(calculations.iter().any(|it| self.can_aim_by(self.data, it)));
+        Ok(formula)
     }
 
     pub fn warn(&mut self, code: &str, message: impl Into<String>) {
@@ -163,20 +163,7 @@ impl<'a> Call<'a> {
         let dropped =
             subset.dropped().iter().map(|(reason, count)| Dropped { reason: reason.clone(), count: *count });
         self.rows = Some(Rows { total: subset.total(), used: subset.len(), dropped: dropped.collect() });
-    }
-
-    /// Declares that the result holds statistics of this column's numbers.
-    pub fn summarises(&mut self, column: &Column) {
-        if column.is_private() {
-            self.exposure = Exposure::RowLevel;
-        }
-    }
-
-    /// Declares that the result names this column's levels.
-    pub fn names_levels(&mut self, column: &Column, factor: &Factor) {
-        if !crate::dataset::has_public_levels(column, factor.n_levels(), factor.codes().len()) {
-            self.exposure = Exposure::RowLevel;
-        }
+        self.withhold_if(subset.len() < FEWEST_SUMMARISED);
     }
 
     /// This call with one argument changed.

@@ -5,8 +5,8 @@ use std::{ops::Range, sync::Arc};
 use serde_json::{Map, Value, json};
 use yates_design::{Experiment, doe::Design};
 use yates_protocol::{
-    Category, ImportOptions, Outgoing, Policy, TableSummary, TableView, ToolCall, ToolError, ToolSpec,
-    for_model,
+    Category, Exposure, ImportOptions, Outgoing, Policy, TableSummary, TableView, ToolCall, ToolError,
+    ToolSpec, for_model,
 };
 use yates_stats::{Progress, Unwatched};
 use yates_table::Table;
@@ -182,9 +182,10 @@ impl Workspace {
             reads_simulated: false,
             reads_rows: false,
         };
-        let outcome =
-            run(own_arguments, &mut context).and_then(|report| Outcome::new(id, spec, context, report));
-        let outcome = Arc::new(outcome.map_err(|error| error.of(&resolved))?);
+        let report = run(own_arguments, &mut context);
+        let is_telling = !by_user && context.exposure == Exposure::RowLevel;
+        let outcome = report.and_then(|report| Outcome::new(id, spec, context, report));
+        let outcome = Arc::new(outcome.map_err(|error| error.withheld_if(is_telling).of(&resolved))?);
         self.results.retain(|known| known.result_id() != outcome.result_id());
         self.results.push(outcome.clone());
         outcome.new_table().into_iter().for_each(|data| self.keep(data.clone()));

@@ -120,7 +120,8 @@ impl Session {
             });
             answer.set(if is_call_in_text(text) { String::new() } else { text.into() });
         };
-        let turn = self.model_turn(Prompt { system: yates_agent::PROMPT, tools: specs, conversation }, show).await?;
+        let turn =
+            self.model_turn(Prompt { system: yates_agent::PROMPT, tools: specs, conversation }, show).await?;
         if let Some(text) = answer.map(|answer| answer.get_untracked()).filter(|text| !text.trim().is_empty())
         {
             self.change(|project| project.add(Item::Answer(text)));

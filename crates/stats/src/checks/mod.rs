@@ -22,6 +22,14 @@ use crate::{
 /// Each covariate's check of curvature is a pass over the rows.
 const MOST_COVARIATES: usize = 20;
 
+/// The share of each row's fitted value that is its own reading, by least squares on the fixed effects.
+pub fn leverages(frame: &Frame) -> Result<Vec<f64>> {
+    let mut norms = Design::of(frame, frame.weights.as_deref())?.row_norms();
+    let weights = frame.weights.as_deref().unwrap_or_default();
+    norms.iter_mut().zip(weights).for_each(|(norm, weight)| *norm *= weight);
+    Ok(norms)
+}
+
 /// A model's residuals, and the checks that they allow.
 pub struct Residuals<'a> {
     model: &'a Model,

@@ -15,8 +15,8 @@ use crate::{Error, Fault, Result};
 const BLOCK: usize = 4096;
 
 pub struct Calculation<'t> {
-    expr: Expr,
-    table: &'t Table,
+    pub(super) expr: Expr,
+    pub(super) table: &'t Table,
 }
 
 enum Cells<'a> {
@@ -53,17 +53,7 @@ impl<'t> Calculation<'t> {
         self.named(&self.expr.columns())
     }
 
-    /// The columns whose values decide a comparison, and so can pick rows out.
-    pub fn compared_columns(&self) -> Vec<&'t Column> {
-        let picks = |expr: &&Expr| match expr {
-            Expr::Binary(operator, ..) => comparison(*operator).is_some(),
-            Expr::Call(Function::IsMissing, arguments) => arguments[0].plain_column().is_none(),
-            _ => false,
-        };
-        self.named(&parts(&self.expr).into_iter().filter(picks).flat_map(Expr::columns).collect::<Vec<_>>())
-    }
-
-    fn named(&self, names: &[&str]) -> Vec<&'t Column> {
+    pub(super) fn named(&self, names: &[&str]) -> Vec<&'t Column> {
         self.table.columns().iter().filter(|column| names.contains(&column.name())).collect()
     }
 
@@ -83,6 +73,12 @@ impl<'t> Calculation<'t> {
         Ok(all)
     }
 
+    /// Its numbers, finite or not. `None` if it is a condition or text, or cannot be computed.
+    pub(super) fn amounts(&self) -> Option<Vec<f64>> {
+        let amounts = |block| if let Ok(Cells::Numbers(numbers)) = block { Some(numbers) } else { None };
+        Some(self.blocks().map(amounts).collect::<Option<Vec<_>>>()?.concat())
+    }
+
     /// A condition gives 1 where it holds and 0 where it does not.
     ///
     /// # Errors
@@ -98,7 +94,7 @@ impl<'t> Calculation<'t> {
         if !labels.is_empty() {
             return Ok(Values::Text(Factor::from_labels(labels)));
         }
-        let (columns, asks_for_gaps) = (self.columns(), parts(&self.expr).into_iter().any(is_gap));
+        let (columns, asks_for_gaps) = (self.columns(), self.expr.parts().into_iter().any(is_gap));
         let is_expected = |row| asks_for_gaps || columns.iter().any(|column| column.is_missing(row));
         let is_lost =
             |&(row, value): &(usize, &f64)| value.is_infinite() || (value.is_nan() && !is_expected(row));
@@ -228,7 +224,7 @@ fn no_condition(expr: &Expr) -> Error {
     Fault::BadFormula.error(format!("{} is not a condition.", expr.label()), fix)
 }
 
-fn comparison(operator: Operator) -> Option<fn(&f64, &f64) -> bool> {
+pub(super) fn comparison(operator: Operator) -> Option<fn(&f64, &f64) -> bool> {
     Some(match operator {
         Operator::Equal => f64::eq,
         Operator::Unequal => f64::ne,
@@ -240,23 +236,8 @@ fn comparison(operator: Operator) -> Option<fn(&f64, &f64) -> bool> {
     })
 }
 
-fn is_gap(expr: &Expr) -> bool {
+pub(super) fn is_gap(expr: &Expr) -> bool {
     matches!(expr, Expr::Number(number) if number.is_nan())
-}
-
-/// The expression and all that is inside it.
-fn parts(expr: &Expr) -> Vec<&Expr> {
-    let (mut all, mut next) = (vec![expr], 0);
-    while let Some(&part) = all.get(next) {
-        match part {
-            Expr::Column(_) | Expr::Number(_) | Expr::Text(_) => {}
-            Expr::Not(inner) | Expr::Negated(inner) | Expr::Bracketed(inner) => all.push(inner),
-            Expr::Binary(_, left, right) => all.extend([&**left, &**right]),
-            Expr::Call(_, arguments) => all.extend(arguments),
-        }
-        next += 1;
-    }
-    all
 }
 
 fn labels<'a>(cells: &'a Factor, rows: &Range<usize>) -> Vec<&'a str> {

@@ -136,6 +136,25 @@ impl Expr {
         }
     }
 
+    pub(super) fn operands(&self) -> Vec<&Self> {
+        match self {
+            Self::Column(_) | Self::Number(_) | Self::Text(_) => Vec::new(),
+            Self::Not(inner) | Self::Negated(inner) | Self::Bracketed(inner) => vec![inner],
+            Self::Binary(_, left, right) => vec![left, right],
+            Self::Call(_, arguments) => arguments.iter().collect(),
+        }
+    }
+
+    /// The expression and all that is inside it.
+    pub(super) fn parts(&self) -> Vec<&Self> {
+        let (mut all, mut next) = (vec![self], 0);
+        while let Some(&part) = all.get(next) {
+            all.extend(part.operands());
+            next += 1;
+        }
+        all
+    }
+
     pub(super) fn rename(&mut self, new_name: &mut impl FnMut() -> String) {
         match self {
             Self::Column(name) => *name = new_name(),

@@ -1,11 +1,13 @@
 //! Model formulas as R and lme4 write them. They are parsed and never run as code.
 
+mod aim;
 mod calculation;
 mod expr;
 mod language;
 mod parse;
 mod terms;
 
+pub use aim::dwarfs;
 pub use calculation::Calculation;
 pub use expr::{Expr, Function, Operator};
 pub use terms::{RandomTerm, Term, Terms};

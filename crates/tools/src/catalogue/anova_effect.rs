@@ -93,8 +93,10 @@ impl Tool for AnovaEffect {
         call.account(&subset);
         call.summarises(response);
         call.names_levels(column, &factor);
+        let groups = factor.split(&values);
+        call.describes_groups(&groups);
 
-        let anova = OneWay::new(&factor.split(&values));
+        let anova = OneWay::new(&groups);
         if anova.within == 0.0 {
             return Err(Error::new(
                 Category::NotEstimable,
@@ -230,16 +232,11 @@ impl Report for Output {
             let [mean, limits] = tables::interval_cells(interval(level));
             vec![Cell::text(&level.level), Cell::Count(level.n), mean, limits, Cell::number(level.sd)]
         });
-        let mut means = TableView::new("Means", &[&self.factor, "n", "Mean", &interval_name, "SD"], lines);
+        let means =
+            TableView::new("Means", &[&self.factor, "n", "Mean", &interval_name, "SD"], lines).aggregate();
         let contrasts = self.contrasts.iter().map(|row| (row.contrast.clone(), &row.value));
-        let mut differences = tables::estimates("Differences", "Contrast", contrasts, self.confidence, true)
+        let differences = tables::estimates("Differences", "Contrast", contrasts, self.confidence, true)
             .note("Not adjusted for the number of comparisons.");
-        // The mean of a level with one row is that row.
-        if self.levels.iter().all(|level| level.n > 1) {
-            means = means.aggregate();
-        } else {
-            differences.exposure = means.exposure;
-        }
         let tests = [("Classical", Some(&self.classical)), ("Welch", self.welch.as_ref())];
         let tests = tables::tests(
             "Tests",

@@ -10,8 +10,9 @@ use yates_table::{
 };
 
 use crate::{
-    dataset::{Dataset, MOST_LISTED_LEVELS, has_public_levels},
+    dataset::{Dataset, MOST_LISTED_LEVELS},
     error::Result,
+    privacy::{FEWEST_SUMMARISED, has_public_levels},
     registry::Group,
     tool::{Call, Reading, Report, Tool},
 };
@@ -290,6 +291,20 @@ impl Report for Output {
             &["Column", "Role", "Missing", "Distinct", "Values", "Mean", "SD"],
             self.columns.iter().map(Profile::cells),
         );
+        let columns = self.columns.iter().filter(|it| it.min.is_some()).fold(columns, |table, it| {
+            match self.n_rows - it.missing {
+                // Two different values follow from their mean and SD.
+                rows if rows < FEWEST_SUMMARISED
+                    || self.data.is_few(rows) && it.distinct < FEWEST_SUMMARISED =>
+                {
+                    table.withholding(&["Values", "Mean", "SD"], Some(&it.name))
+                }
+                rows if it.levels.is_none() && !self.data.shows_ranks(rows) => {
+                    table.withholding(&["Values"], Some(&it.name))
+                }
+                _ => table,
+            }
+        });
         let groups = self.structure.groups.iter().map(|group| {
             let related =
                 |relation: &str| Cell::Text(self.structure.related(&group.column, relation).join(", "));

@@ -129,7 +129,7 @@ impl Tool for FitMixedModel {
 }
 
 impl FitMixedModel {
-    fn spec(&self, call: &Call) -> Result<ModelSpec> {
+    fn spec(&self, call: &mut Call) -> Result<ModelSpec> {
         let mut as_factors = Vec::new();
         let text = match (&self.formula, &self.response) {
             (Some(formula), _) => formula.0.clone(),

@@ -2,7 +2,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Block, Category, Cell, Figure, TableView, figure::Axis, format};
+use yates_protocol::{Block, Category, Cell, Figure, TableView, Warning, figure::Axis, format};
 use yates_stats::{
     Estimate, Interval,
     descriptive::range,
@@ -167,7 +167,14 @@ fn warn_of_gaps(
             .any(|(column, value)| column == name && !(low..=high).contains(value))
         {
             let [low, high] = [low, high].map(format::number);
-            call.warn("extrapolation", format!("The data have {name} from {low} to {high} only. Nothing shows that the model holds outside that range."));
+            let doubt = "Nothing shows that the model holds outside that range.";
+            let message_for_model = (!fitted.data.shows_ranks(frame.n_rows()))
+                .then(|| format!("Some points lie beyond the data's range of {name}. {doubt}"));
+            let warning = Warning::new(
+                "extrapolation",
+                format!("The data have {name} from {low} to {high} only. {doubt}"),
+            );
+            call.warnings.push(Warning { message_for_model, ..warning });
         }
     }
     let is_given = |place: &Place, name: &str| {

@@ -58,8 +58,11 @@ struct Summary {
     q3: f64,
     min: f64,
     max: f64,
+    /// Of any group of its column, since the whole less the other groups is that group.
     #[serde(skip)]
     is_few: bool,
+    #[serde(skip)]
+    shows_ranks: bool,
 }
 
 #[derive(Serialize)]
@@ -156,9 +159,11 @@ fn require_lines(lines: usize) -> Result<()> {
 
 impl Output {
     fn add_summaries(&mut self, call: &Call, column: &Column, values: &[f64], groups: &Factor) -> Result<()> {
-        for (group, mut values) in groups.levels().iter().zip(groups.split(values)) {
-            let rows = values.len();
-            values.retain(|value| !value.is_nan());
+        let mut parts = groups.split(values);
+        parts.iter_mut().for_each(|values| values.retain(|value| !value.is_nan()));
+        let is_few = parts.iter().any(|values| call.data.are_few(values));
+        let shows_ranks = parts.iter().all(|values| call.data.shows_ranks(values.len()));
+        for ((group, rows), mut values) in groups.levels().iter().zip(groups.counts()).zip(parts) {
             values.sort_unstable_by(f64::total_cmp);
             let moments = Moments::of(&values);
             let estimate = moments.estimate(self.confidence);
@@ -179,7 +184,8 @@ impl Output {
                 q3,
                 min,
                 max,
-                is_few: call.data.is_few(moments.n),
+                is_few,
+                shows_ranks,
             });
         }
         Ok(())
@@ -304,8 +310,14 @@ impl Report for Output {
                 Cell::Text(format::percent(it.share)),
             ]
         });
+        let each_column = self.groups.chunk_by(|a, b| a.column == b.column).map(|groups| &groups[0]);
+        let numbers = each_column
+            .filter(|it| !it.shows_ranks)
+            .fold(TableView::new("Numbers", &heads, summaries), |table, it| {
+                table.withholding(&heads[8..], Some(&it.column))
+            });
         let views = [
-            (TableView::new("Numbers", &heads, summaries), self.groups.iter().any(|it| it.is_few)),
+            (numbers, self.groups.iter().any(|it| it.is_few)),
             (
                 TableView::new("Labels", &["Column", &by, "Level", "n", "Share"], counts),
                 self.counts.iter().any(|it| it.is_few),

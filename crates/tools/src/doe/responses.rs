@@ -74,6 +74,7 @@ pub fn read(
         if !kept.contains(&column.name()) {
             require_response_name(&responses, &name)?;
             responses.responses.push(Response { name, values: results(column)? });
+            call.summarises(column);
             kept.push(column.name());
         }
     }

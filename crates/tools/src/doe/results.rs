@@ -5,6 +5,7 @@ use serde::Deserialize;
 use serde_json::json;
 use yates_design::doe::{Design, Response};
 use yates_protocol::{Category, Dropped, Rows, ToolCall, format};
+use yates_stats::formula::dwarfs;
 use yates_table::find_name;
 
 use super::{Found, Source, responses::report_replaced, sheet::require_response_name};
@@ -109,11 +110,24 @@ impl Results {
         if design.responses.iter().flat_map(|it| &it.values).any(|value| value.abs() > 1e100) {
             return Err(Error::invalid("A result is too large to work with.", "Change its units."));
         }
+        call.withhold_if(call.reads_rows && sets_a_run_apart(design));
         let dropped =
             (used < total).then(|| Dropped { reason: "the run has no result".into(), count: total - used });
         call.rows = Some(Rows { total, used, dropped: dropped.into_iter().collect() });
         Ok(found)
     }
+}
+
+/// Whether some factor's effect is one run's result less the others', as when a label was run once.
+fn sets_a_run_apart(design: &Design) -> bool {
+    design.responses.iter().any(|response| {
+        design.space().factors.iter().enumerate().any(|(place, factor)| {
+            let done = design.runs.iter().zip(&response.values).filter(|(_, result)| !result.is_nan());
+            let settings: Vec<f64> = done.map(|(run, _)| run.settings[place]).collect();
+            let has_lone_label = || yates_table::Factor::from_numbers(&settings).counts().contains(&1);
+            dwarfs(&settings) || factor.bounds().is_none() && has_lone_label()
+        })
+    })
 }
 
 /// A design's lone blank column takes the first name that it is given. Otherwise a new name is a new response.

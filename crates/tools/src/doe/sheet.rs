@@ -186,9 +186,10 @@ pub fn add_results(design: &mut Design, table: &Table, responses: Vec<Response>)
     let place_of = |number: &u32| {
         design.runs.iter().position(|run| run.number == *number).ok_or_else(|| {
             Error::invalid(
-                format!("The design has no run {number}."),
+                "The table has a run that the design does not.",
                 "Check that the table belongs to this design.",
             )
+            .quoting(&format!("The design has no run {number}."))
         })
     };
     let places = numbers.iter().map(place_of).collect::<Result<Vec<_>>>()?;

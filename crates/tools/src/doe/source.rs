@@ -167,6 +167,11 @@ impl Source {
             || self.own_outline().map(|outline| (outline, Vec::new())),
             |it| Ok((it.outline, it.responses)),
         )?;
+        outline
+            .space
+            .names()
+            .filter_map(|name| data.table.column(name).ok())
+            .for_each(|it| call.summarises(it));
         let mut design = sheet::read(outline, &data.table)?;
         design.responses = responses::read(call, &design, &data.table, &planned, &self.responses)?;
         if has_order {
@@ -235,7 +240,5 @@ impl Source {
 fn read_from(call: &mut Call, data: &Dataset) {
     call.reads_simulated |= data.is_simulated;
     call.reads_rows |= data.layout.is_some() || !data.lineage.is_empty() || data.holds_rows;
-    if data.exposure == Exposure::RowLevel {
-        call.exposure = Exposure::RowLevel;
-    }
+    call.withhold_if(data.exposure == Exposure::RowLevel);
 }

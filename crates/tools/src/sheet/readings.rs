@@ -6,10 +6,11 @@ use yates_table::{Column, Factor, MISSING, Values, r, words};
 
 use super::{Plan, Readings, returned::Work};
 use crate::{
-    dataset::{Dataset, sealed},
+    dataset::Dataset,
     error::{Error, Result},
     matching::Matching,
     present::r_code,
+    privacy::sealed,
     tool::Call,
 };
 
@@ -43,7 +44,7 @@ impl Work {
             |column: &&Column| PLACES.iter().chain([&SAMPLE_ID]).any(|name| same_name(name, column.name()));
         for column in own.table.columns().iter().filter(|column| !is_place(column)) {
             let name = if Some(column.name()) == source { &response } else { column.name() };
-            self.merge(call, sealed(column.clone(), column.len()).select(&matching.partners), name)?;
+            self.merge(call, sealed(column.clone()).select(&matching.partners), name)?;
         }
         let found = matching.partners.iter().filter(|&&row| row != MISSING).count();
         let (is_by_well, unused) = (sheet_keys[0].name() != SAMPLE_ID, own.table.n_rows() - found);

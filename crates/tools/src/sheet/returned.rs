@@ -7,8 +7,9 @@ use yates_table::{Column, Table, structure::Partition};
 
 use super::Plan;
 use crate::{
-    dataset::{Dataset, sealed},
+    dataset::Dataset,
     error::{Error, Result},
+    privacy::sealed,
     tool::Call,
 };
 
@@ -48,7 +49,7 @@ impl Returned {
             ));
         }
         let mut work = Work {
-            columns: sheet.table.columns().iter().map(|it| sealed(it.clone(), it.len())).collect(),
+            columns: sheet.table.columns().iter().map(|it| sealed(it.clone())).collect(),
             code: Vec::new(),
             done: Vec::new(),
         };
@@ -76,6 +77,7 @@ impl Returned {
             r_code: format!("{}\n{code}", own.r_code.trim_end()),
             lineage: own.lineage.iter().cloned().chain(done.iter().map(step)).collect(),
             copies: own.copies.max(sheet.copies),
+            is_models_work: own.is_models_work || sheet.is_models_work || !call.by_user,
             plan: sheet.plan.clone(),
             is_simulated: own.is_simulated || sheet.is_simulated,
             ..Dataset::new(call.new_data_id.clone(), &format!("{}, with its plan", own.name), table)

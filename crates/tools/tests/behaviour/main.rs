@@ -22,6 +22,7 @@ mod recommend;
 mod robustness;
 mod run_sheets;
 mod simulation;
+mod small_groups;
 mod summaries;
 mod survival;
 mod transform;

@@ -1,7 +1,7 @@
 //! Transforming a table shows a model nothing that the table itself would not.
 
 use serde_json::{Value, json};
-use yates_protocol::ToolCall;
+use yates_protocol::{Outgoing, Policy, ToolCall, for_model};
 use yates_tools::{Detail, RunOptions, Unwatched};
 
 use crate::workspace;
@@ -62,6 +62,11 @@ fn a_model_cannot_single_a_row_out_nor_leave_one_out_to_compare() {
         json!({"op": "filter", "condition": "site == 'near'"}),
         json!({"op": "exclude", "rows": [4], "reason": "to see"}),
         json!({"op": "derive", "name": "weight", "expression": "weight * (site == 'far')"}),
+        json!({"op": "derive", "name": "weight", "expression": "weight + exp(-(weight - 9013)^2)"}),
+        json!({"op": "derive", "name": "weight", "expression": "weight * floor(weight / 9050)"}),
+        json!({"op": "derive", "name": "weight", "expression": "abs(weight - 9050)"}),
+        json!({"op": "derive", "name": "weight", "expression": "if_else(1 > 0, sqrt(weight - 9050), NA)"}),
+        json!({"op": "normalise", "values": "weight", "column": "site", "negative": "far", "method": "percent_of_control"}),
     ] {
         let results = sent(json!([step]), false, "summarize_data", json!({"columns": ["weight"]}));
         assert!(results.iter().all(is_withheld), "{step}: {results:?}");
@@ -83,11 +88,38 @@ fn a_group_of_one_row_is_not_summarised_for_a_model() {
 #[test]
 fn ordinary_work_stays_visible() {
     let outlier = json!({"op": "exclude", "condition": "patient == 'canary0'", "reason": "canary moved"});
-    for (step, by_user) in [(json!({"op": "filter", "condition": "arm == 'drug'"}), false), (outlier, true)] {
+    let filter = json!({"op": "filter", "condition": "arm == 'drug'"});
+    let ratio =
+        json!({"op": "derive", "name": "weight", "expression": "log2(weight / 1000) * (arm == 'drug')"});
+    for (step, by_user) in [(filter, false), (ratio, false), (outlier, true)] {
         let [made, summary] = sent(json!([step]), by_user, "summarize_data", json!({"columns": ["weight"]}));
         assert!(summary["summary"].as_str().unwrap().starts_with("The mean of weight is"), "{summary}");
         assert!(!made.to_string().contains("canary"), "{made}");
     }
+}
+
+#[test]
+fn rows_that_a_model_picked_are_not_counted_or_named_in_an_error_or_a_new_table() {
+    let picked = json!({"op": "filter", "condition": "weight > 9120"});
+    let [_, refusal] =
+        sent(json!([picked]), false, "anova_effect", json!({"response": "weight", "factor": "arm"}));
+    assert!(refusal["error"].as_str().unwrap().contains("withheld"), "{refusal}");
+
+    let mut workspace = workspace(&study());
+    let call = ToolCall::new("transform_data", json!({"steps": [picked]}));
+    let table = workspace.run(&call, None, &Unwatched).unwrap().view().new_table.unwrap();
+    let rows = |policy| for_model(Outgoing::Table(&table), policy)["n_rows"].clone();
+    assert_eq!([Policy::AggregatesOnly, Policy::RowsAllowed].map(rows), [Value::Null, json!(2)]);
+
+    let spread = json!({"op": "wide", "column": "arm", "values": "weight"});
+    let wide = |detail| {
+        crate::call(&study(), "transform_data", json!({"steps": [picked, spread], "detail": detail}))
+    };
+    assert!(wide("agent")["error"].is_string() && wide("standard")["error"].is_null());
+
+    let threshold = json!({"formula": "log(weight - 9050) ~ arm", "detail": "agent"});
+    let refusal = crate::call(&study(), "fit_linear_model", threshold);
+    assert!(refusal["error"].as_str().unwrap().contains("withheld"), "{refusal}");
 }
 
 #[test]

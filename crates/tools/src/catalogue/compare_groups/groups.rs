@@ -59,6 +59,7 @@ impl Groups {
                 values[level as usize][pair as usize] = value;
             }
         }
+        call.describes_groups(&values);
         Ok(Self { values, levels: factor.levels().to_vec() })
     }
 }

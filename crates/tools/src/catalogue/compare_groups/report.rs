@@ -60,15 +60,12 @@ impl Report for Output {
             let numbers = [level.mean, level.sd, level.median].map(Cell::number);
             [Cell::text(&level.level), Cell::Count(level.n)].into_iter().chain(numbers).collect()
         };
-        let mut levels = TableView::new(
+        let levels = TableView::new(
             "Groups",
             &[&self.factor, "n", "Mean", "SD", "Median"],
             self.levels.iter().map(line),
         );
-        // The mean of a level with one row is that row.
-        if self.levels.iter().all(|level| level.n > 1) {
-            levels = levels.aggregate();
-        }
+        let levels = self.data.guard_medians(levels.aggregate(), self.levels.iter().map(|level| level.n));
         let shown = [self.test_table(), levels].map(Block::Table);
         Ok(self.figure().map(Block::Figure).into_iter().chain(shown).collect())
     }
@@ -126,7 +123,7 @@ impl Output {
             self.levels.iter().map(|level| level.median).zip(names).collect();
         medians.sort_by(|a, b| a.0.total_cmp(&b.0));
         let [(low, lowest), (high, highest)] = [medians[0], medians[medians.len() - 1]];
-        if self.levels.iter().any(|level| level.n == 1) {
+        if self.levels.iter().any(|level| !self.data.shows_ranks(level.n)) {
             return format!("The median is lowest in {lowest} and highest in {highest}.");
         }
         format!(

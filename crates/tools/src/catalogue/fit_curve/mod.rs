@@ -2,6 +2,7 @@ mod figure;
 mod flaws;
 mod model;
 mod output;
+mod privacy;
 mod r_code;
 mod report;
 
@@ -131,6 +132,7 @@ impl Tool for FitCurve {
         };
         let level_was_asked = self.absolute_level.is_some();
         let output = Output::new(self, source);
+        output.declare_privacy(call);
         flaws::warn(&output, level_was_asked, call);
         Ok(output)
     }

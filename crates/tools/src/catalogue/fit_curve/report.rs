@@ -14,7 +14,7 @@ use crate::{
     tool::{Reading, Report},
 };
 
-const MOST_DESCRIBED: usize = 3;
+pub const MOST_DESCRIBED: usize = 3;
 
 impl Report for Output {
     fn interpret(&self) -> Result<Reading> {
@@ -208,13 +208,18 @@ impl Output {
             self.model.equation(),
             self.model.potency()
         );
-        self.by_group(
-            "Parameters",
-            &["Term", "Estimate", &words::interval_name(self.confidence), "SE"],
-            lines,
-        )
-        .note(note)
-        .aggregate()
+        let table = self
+            .by_group(
+                "Parameters",
+                &["Term", "Estimate", &words::interval_name(self.confidence), "SE"],
+                lines,
+            )
+            .note(note)
+            .aggregate();
+        let interval = words::interval_name(self.confidence);
+        let telling =
+            self.source.groups.iter().enumerate().filter(|&(group, _)| self.has_lone_plateau(group));
+        telling.fold(table, |table, (_, name)| table.withholding(&["Estimate", &interval], Some(name)))
     }
 
     fn comparison_table(&self) -> TableView {

@@ -142,6 +142,9 @@ impl Tool for FitSurvival {
             Some(name) => frame.factor(name)?.into_owned(),
             None => Factor::new(vec![0; times.len()], vec!["all".into()]),
         };
+        call.describes_groups(&groups.split(&times));
+        // The limits of a median are rows' times, and other levels would step through them all.
+        call.withhold_if(!call.by_user && ![0.9, 0.95].contains(&confidence));
         let cox = (!predictors.is_empty())
             .then(|| Cox::fit(&frame, &timeline, confidence, call.progress))
             .transpose()?;
@@ -190,7 +193,7 @@ impl Tool for FitSurvival {
 }
 
 impl FitSurvival {
-    fn spec(&self, predictors: &[&Column], call: &Call) -> Result<ModelSpec> {
+    fn spec(&self, predictors: &[&Column], call: &mut Call) -> Result<ModelSpec> {
         let terms: String =
             predictors.iter().map(|column| format!(" + {}", r::name(column.name()))).collect();
         let is_labels = |column: &&&Column| {

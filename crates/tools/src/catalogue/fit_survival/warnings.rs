@@ -1,6 +1,6 @@
 //! What is missing from a survival analysis or in doubt, and why.
 
-use yates_protocol::{Exposure, format};
+use yates_protocol::format;
 use yates_stats::survival::Cox;
 
 use super::{Median, Output};
@@ -22,10 +22,6 @@ impl Output {
     }
 
     pub(super) fn warn_of_curves(&self, call: &mut Call) {
-        // The median of a level with one row is that row.
-        if self.medians.iter().any(|row| row.n == 1) {
-            call.exposure = Exposure::RowLevel;
-        }
         let unreached = self.level_names(|row| row.median.is_nan());
         if !unreached.is_empty() {
             let message = format!(

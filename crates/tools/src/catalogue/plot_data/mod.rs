@@ -2,7 +2,7 @@ mod binned;
 mod grouped;
 mod r;
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::Arc};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -15,6 +15,7 @@ use yates_table::{Column, Factor, Role, Subset, structure::Partition};
 
 use crate::{
     arguments::{ColumnName, Confidence, NumberColumn, require_distinct},
+    dataset::Dataset,
     error::{Error, Result},
     present::{
         figures::{MOST_CATEGORIES, MOST_SERIES},
@@ -72,6 +73,8 @@ pub struct Output {
     confidence: f64,
     #[serde(skip)]
     code: String,
+    #[serde(skip)]
+    data: Arc<Dataset>,
 }
 
 /// The columns in their parts, and the rows that have them all.
@@ -242,6 +245,7 @@ impl Tool for PlotData {
             summary,
             confidence: plan.confidence,
             code: r::code(&plan),
+            data: call.data.clone(),
         })
     }
 }
@@ -287,6 +291,7 @@ impl Report for Output {
             lines,
         );
         let table = if self.groups.iter().any(|group| group.is_few) { table } else { table.aggregate() };
+        let table = self.data.guard_medians(table, self.groups.iter().map(|group| group.n));
         let table = (!self.groups.is_empty()).then(|| Block::Table(tables::without_empty_columns(table)));
         Ok(self.figures.iter().cloned().map(Block::Figure).chain(table).collect())
     }

@@ -18,6 +18,7 @@ use crate::{
     dataset::Dataset,
     error::{Error, Result},
     independence::{self, Usage},
+    privacy::has_public_values,
     registry::Group,
     tool::{Call, Tool},
 };
@@ -163,7 +164,10 @@ impl TestAssociation {
         for (factor, column) in [&x, &y].into_iter().zip(columns) {
             require_levels(factor, column.name())?;
             call.names_levels(column, factor);
+            call.withhold_if(!has_public_values(column));
         }
+        // The line of a level with one row is that row.
+        call.withhold_if(x.counts().contains(&1));
         let counts = Counts::new(&x, &y)?;
         let (method, value) = self.test_counts(&counts, call)?;
         let expected = counts.expected();

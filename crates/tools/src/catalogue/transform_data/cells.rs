@@ -19,8 +19,7 @@ const MOST_LEVELS: usize = 2000;
 pub fn derive(work: &mut Work, step: &Step) -> Result<String> {
     let name = required(&step.name, "name")?;
     let calculation = Calculation::parse(required(&step.expression, "expression")?, &work.data.table)?;
-    let (values, code, compared) =
-        (calculation.values()?, calculation.code(), calculation.compared_columns());
+    let (values, code) = (calculation.values()?, calculation.code());
     let (role, class) = if matches!(values, Values::Text(_)) {
         (Role::Factor, "character")
     } else {
@@ -31,9 +30,9 @@ pub fn derive(work: &mut Work, step: &Step) -> Result<String> {
     let is_labelled =
         role == Role::Factor && sources.iter().all(|source| source.numbers().is_ok() && !source.is_private());
     let secrecy = if is_labelled { Secrecy::None } else { secrecy_of(&sources) };
-    let can_aim = work.can_aim(&compared);
+    let can_aim = work.call.can_aim_by(&work.data, &calculation);
     work.hide_if(can_aim);
-    work.withhold_if(secrecy == Secrecy::Everything);
+    work.call.withhold_if(secrecy == Secrecy::Everything);
     work.put(Column::new(name, values).with_role(role).with_secrecy(secrecy))?;
     work.code.push(format!("{} <- as.{class}(with(d, {code}))", r_code::column(name)));
     Ok(format!("Calculated {name} as {code}"))
@@ -82,9 +81,9 @@ pub fn recode(work: &mut Work, step: &Step) -> Result<String> {
     let code = r_lookup(&name, column, &old, outcomes);
     let words =
         format!("Recoded {} of {} into {name}", format::counted(step.changes.len(), "value"), column.name());
-    let can_aim = work.can_aim(&[column]);
+    let can_aim = work.call.can_aim(&work.data, &[column]);
     work.hide_if(can_aim);
-    work.withhold_if(is_private);
+    work.call.withhold_if(is_private);
     work.code.push(code);
     work.put(new.with_name(name))?;
     Ok(words)
@@ -122,7 +121,7 @@ pub fn set_reference(work: &mut Work, step: &Step) -> Result<String> {
     let code = column.numbers().is_ok().then(|| r_lookup(column.name(), column, &factor, as_text));
     let new = as_labels(column, factor.with_reference(index));
     work.code.extend(code);
-    work.withhold_if(new.secrecy() != Secrecy::None);
+    work.call.withhold_if(new.secrecy() != Secrecy::None);
     work.put(new)?;
     Ok(words)
 }

@@ -12,6 +12,7 @@ use super::{
 use crate::{
     error::{Error, Result},
     present::{r_code, tables::without_empty_columns},
+    privacy::FEWEST_SUMMARISED,
 };
 
 /// Below this, screening guidelines call the controls too close for single wells to be trusted.
@@ -141,6 +142,9 @@ pub fn normalise(work: &mut Work, step: &Step) -> Result<String> {
     let is_public = secrecy != Secrecy::Everything
         && secrecy_of(&by) == Secrecy::None
         && !controls.into_iter().any(|control| work.data.is_few(control.n));
+    // The means before and after give the controls' mean.
+    let has_few = |wells: &Vec<Control>| wells.iter().map(|it| it.n).sum::<usize>() < FEWEST_SUMMARISED;
+    work.hide_if(!work.call.by_user && positives.iter().chain([&negatives]).any(has_few));
     work.put(Column::from_numbers(name, normalised).with_role(Role::Number).with_secrecy(secrecy))?;
     work.code.extend(code);
     report(work, plates, is_public);

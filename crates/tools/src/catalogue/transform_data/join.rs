@@ -8,10 +8,10 @@ use super::{
     work::{Unmatched, Work, columns, names, others, require_size, rows_view},
 };
 use crate::{
-    dataset::sealed,
     error::{Error, Result},
     matching::Matching,
     present::r_code,
+    privacy::sealed,
 };
 
 pub fn join(work: &mut Work, step: &Step) -> Result<String> {
@@ -64,12 +64,13 @@ pub fn join(work: &mut Work, step: &Step) -> Result<String> {
             name += "_2";
         }
         work.code.push(format!("{} <- other${}[partner]", r_code::column(&name), r::name(column.name())));
-        let column = sealed(column.clone(), other_rows);
+        let column = sealed(column.clone());
         if column.secrecy() == Secrecy::Values {
             work.data.copies = work.data.copies.max(other.copies.saturating_mul(most_uses));
         }
         work.put(column.select(&matches).with_name(name))?;
     }
+    work.data.is_models_work |= other.is_models_work;
     work.data.is_simulated |= other.is_simulated;
     work.data.plan = work.data.plan.take().or_else(|| other.plan.clone());
     work.hide_if(other.exposure == Exposure::RowLevel);

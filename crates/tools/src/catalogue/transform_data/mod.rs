@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_protocol::{Block, Category, Exposure, LineageStep, MethodNote, Rows, format};
+use yates_protocol::{Block, Category, LineageStep, MethodNote, Rows, format};
 
 use self::{
     step::{Op, Step},
@@ -94,9 +94,6 @@ impl Tool for TransformData {
         let total = source.table.n_rows();
         call.rows =
             Some(Rows { total, used: total - dropped.iter().map(|rows| rows.count).sum::<usize>(), dropped });
-        if data.exposure == Exposure::RowLevel {
-            call.exposure = Exposure::RowLevel;
-        }
         let code = code.join("\n");
         data.r_code = format!("{}\n{code}", source.r_code.trim_end());
         Ok(Output {

@@ -1,6 +1,6 @@
 //! Steps that change what a row is.
 
-use yates_protocol::{Category, format};
+use yates_protocol::{Category, Exposure, format};
 use yates_stats::descriptive::{Moments, mean, median, range};
 use yates_table::{Column, Factor, MISSING, Role, Secrecy, Values, r, structure::Partition};
 
@@ -64,6 +64,13 @@ pub fn wide(work: &mut Work, step: &Step) -> Result<String> {
         return Err(Error::invalid(
             format!("the values of '{}' are private, and cannot name columns.", column.name()),
             fix,
+        ));
+    }
+    if !work.call.by_user && work.data.exposure == Exposure::RowLevel {
+        let cause = "the names of the new columns would tell which levels these rows have.";
+        return Err(Error::invalid(
+            cause,
+            "Spread the table before picking rows, or run this step from its form.",
         ));
     }
     if column.missing() > 0 {

@@ -65,9 +65,10 @@ pub fn exclude(work: &mut Work, step: &Step) -> Result<String> {
 fn evaluate(work: &mut Work, condition: &str) -> Result<(Vec<Option<bool>>, String)> {
     let condition = Calculation::parse(condition, &work.data.table)?;
     let (truths, code, compared) = (condition.truths()?, condition.code(), condition.compared_columns());
-    let (can_aim, quotes_a_secret) = (work.can_aim(&compared), secrecy_of(&compared) == Secrecy::Everything);
+    let (can_aim, quotes_a_secret) =
+        (work.call.can_aim(&work.data, &compared), secrecy_of(&compared) == Secrecy::Everything);
     work.hide_if(can_aim);
-    work.withhold_if(quotes_a_secret);
+    work.call.withhold_if(quotes_a_secret);
     Ok((truths, code))
 }
 

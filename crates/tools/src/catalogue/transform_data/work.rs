@@ -3,13 +3,14 @@
 use serde::Serialize;
 use yates_protocol::{Category, Cell, Dropped, Exposure, TableView, format};
 use yates_stats::model::find_level;
-use yates_table::{Column, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Secrecy, Table, r, structure::Partition};
+use yates_table::{Column, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, Secrecy, Table, r};
 
 use super::controls::Plate;
 use crate::{
     arguments::{ColumnName, require_distinct},
-    dataset::{Dataset, sealed},
+    dataset::Dataset,
     error::{Error, Result},
+    privacy::sealed,
     tool::Call,
 };
 
@@ -57,7 +58,6 @@ impl Unmatched {
 impl<'w, 'c> Work<'w, 'c> {
     pub fn new(call: &'w mut Call<'c>) -> Self {
         let source = call.data;
-        let rows = source.table.n_rows();
         let data = Dataset {
             id: call.new_data_id.clone(),
             name: if source.lineage.is_empty() {
@@ -65,15 +65,14 @@ impl<'w, 'c> Work<'w, 'c> {
             } else {
                 source.name.clone()
             },
-            table: Table::new(
-                source.table.columns().iter().map(|column| sealed(column.clone(), rows)).collect(),
-            ),
+            table: Table::new(source.table.columns().iter().map(|column| sealed(column.clone())).collect()),
             r_code: String::new(),
             notes: Vec::new(),
             layout: None,
             lineage: source.lineage.clone(),
             exposure: source.exposure,
             copies: source.copies,
+            is_models_work: source.is_models_work || !call.by_user,
             plan: source.plan.clone(),
             is_simulated: source.is_simulated,
             holds_rows: source.holds_rows,
@@ -93,23 +92,7 @@ impl<'w, 'c> Work<'w, 'c> {
         if is_telling {
             self.data.exposure = Exposure::RowLevel;
         }
-    }
-
-    /// Keeps this call's words, which quote its steps, from a model.
-    pub fn withhold_if(&mut self, is_telling: bool) {
-        if is_telling {
-            self.call.exposure = Exposure::RowLevel;
-        }
-    }
-
-    /// Whether a model could aim at one person or a few rows by the values of these columns. Taking one
-    /// summary from another would give those rows away, however many rows each covers.
-    pub fn can_aim(&self, columns: &[&Column]) -> bool {
-        let has_few = || {
-            let cells = Partition::with_gaps(self.data.table.n_rows(), columns.iter().copied());
-            cells.sizes().into_iter().any(|rows| self.data.is_few(rows))
-        };
-        !self.call.by_user && !columns.is_empty() && (secrecy_of(columns) != Secrecy::None || has_few())
+        self.call.withhold_if(is_telling);
     }
 
     /// Adds the column, or replaces the one of its name.
@@ -199,7 +182,7 @@ pub fn require_size(rows: usize, columns: usize) -> Result<()> {
     Err(Error::new(Category::LimitExceeded, cause, "Filter or aggregate it first."))
 }
 
-/// R code that numbers the combinations of these columns in `g`, as [`Partition::with_gaps`] does.
+/// R code that numbers the combinations of these columns in `g`, as `Partition::with_gaps` does.
 pub fn r_groups(columns: &[&Column]) -> String {
     if columns.is_empty() {
         return "g <- rep(1, nrow(d))".into();
