@@ -2,6 +2,7 @@
 
 mod analyze;
 mod awkward_columns;
+mod canaries;
 mod contract;
 mod curves;
 mod design_analysis;
