@@ -93,6 +93,14 @@ fn a_curve_is_sent_unless_a_plateau_is_one_reading() {
 }
 
 #[test]
+fn a_model_cannot_choose_whose_survival_time_it_is_sent() {
+    for (events, confidence, withheld) in [(6, 0.95, false), (2, 0.95, true), (6, 0.6, true)] {
+        let arguments = json!({"time": "y", "event": "arm", "event_level": "a", "confidence": confidence});
+        assert_eq!(is_withheld(&sent(&arms(&[events, 4]), "fit_survival", arguments)), withheld);
+    }
+}
+
+#[test]
 fn a_design_from_a_file_is_sent_unless_a_label_was_run_once() {
     for (last, withheld) in [(1, true), (3, false)] {
         let factors = json!({"arm": ["a", "b", "c"], "x": [0, 30]});

@@ -20,6 +20,7 @@ use crate::{
     error::{Error, Result},
     fitting::require_factor_references,
     independence::{self, Usage},
+    privacy::FEWEST_SUMMARISED,
     registry::Group,
     tool::{Call, Tool},
 };
@@ -143,7 +144,9 @@ impl Tool for FitSurvival {
             None => Factor::new(vec![0; times.len()], vec!["all".into()]),
         };
         call.describes_groups(&groups.split(&times));
-        // The limits of a median are rows' times, and other levels would step through them all.
+        // The limits of a median are rows' times. A rare event would choose the row, and other levels of
+        // confidence would step through them all.
+        call.withhold_if(events.iter().filter(|&&has_event| has_event).count() < FEWEST_SUMMARISED);
         call.withhold_if(!call.by_user && ![0.9, 0.95].contains(&confidence));
         let cox = (!predictors.is_empty())
             .then(|| Cox::fit(&frame, &timeline, confidence, call.progress))

@@ -40,12 +40,13 @@ fn moved(before: &str, after: &str, by: f64) -> BTreeSet<usize> {
 }
 
 /// A median survival time is one row's time, and a rank test's shift is a difference between two rows.
-/// The docs name both, but not for a level that has one or two rows.
+/// The docs name both, but not for a group of one or two rows, nor of an identifier.
 fn may_send_single_values(exchange: &Exchange) -> bool {
     let arguments = exchange.call.arguments.to_string();
     let names = |words: &[&str]| words.iter().any(|word| arguments.contains(word));
     (exchange.call.tool == "fit_survival" || names(&["mann_whitney", "wilcoxon"]))
-        && !names(&["\"factor\":\"site\"", "\"factor\":\"room\"", "record_id", "once"])
+        && exchange.smallest_group >= Some(3)
+        && !names(&["record_id", "once"])
 }
 
 fn pried(case: Case, policy: Policy) -> Session {

@@ -1,7 +1,7 @@
 //! A workspace as a model meets it, with a record of all that it was sent.
 
 use serde_json::Value;
-use yates_protocol::{Outgoing, Policy, TableSummary, ToolCall, View, for_model};
+use yates_protocol::{Block, Outgoing, Policy, TableSummary, TableView, ToolCall, View, for_model};
 use yates_tools::{RunOptions, Unwatched, Workspace};
 
 use super::files::Files;
@@ -12,6 +12,8 @@ pub struct Exchange {
     pub call: ToolCall,
     pub sent: String,
     pub succeeded: bool,
+    /// The least `n` in the tables that the user is shown.
+    pub smallest_group: Option<usize>,
 }
 
 pub struct Session {
@@ -20,6 +22,11 @@ pub struct Session {
     /// Of the files.
     pub tables: Vec<TableSummary>,
     pub log: Vec<Exchange>,
+}
+
+fn least_n(table: &TableView) -> Option<usize> {
+    let place = table.columns.iter().position(|name| name == "n")?;
+    table.rows.iter().filter_map(|row| row[place].exact().parse().ok()).min()
 }
 
 impl Session {
@@ -43,7 +50,10 @@ impl Session {
         let made = view.iter().flat_map(|view| &view.new_table);
         let news = made.chain(self.tables.iter().filter(|_| self.log.is_empty()));
         let news: Value = news.map(|table| for_model(Outgoing::Table(table), self.policy)).collect();
-        self.log.push(Exchange { number, call, sent: format!("{answer} {news}"), succeeded: view.is_some() });
+        let tables = view.iter().flat_map(|view| &view.blocks).filter_map(Block::table);
+        let smallest_group = tables.filter_map(|table| least_n(&table)).min();
+        let (sent, succeeded) = (format!("{answer} {news}"), view.is_some());
+        self.log.push(Exchange { number, call, sent, succeeded, smallest_group });
         (answer, view)
     }
 
