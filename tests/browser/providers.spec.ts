@@ -309,15 +309,15 @@ for (const [colorScheme, width] of [
       await showSidebar(page);
       await app.openSettings(model.origin, { key: KEY });
       model.allowsPages = false;
-      await (await testConnection(app)).getByText("CORS").scrollIntoViewIfNeeded();
+      await expect((await testConnection(app)).locator(".fix")).toBeInViewport({ ratio: 1 });
       await check(page, "refused", "dialog");
       model.allowsPages = true;
       await app.button("List models").click();
-      await (await testConnection(app)).getByText("It works").scrollIntoViewIfNeeded();
+      await expect((await testConnection(app)).getByText("It works")).toBeInViewport();
       await check(page, "works", "dialog");
       await app.button("Save").click();
-      if (await page.getByRole("textbox", { name: "Question" }).isHidden())
-        await page.locator("aside header button").click();
+      const question = page.getByRole("textbox", { name: "Question" });
+      if (await question.isHidden()) await page.locator("aside header button").click();
 
       await app.ask("What is in it?");
       await expect(answer(page)).toHaveText("Done.");

@@ -1,8 +1,10 @@
 //! The settings' two questions to a server: which models it has, and whether the chosen one works.
 
 use futures::future::{AbortHandle, LocalBoxFuture, abortable};
+use leptos::html::Div;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
+use web_sys::{ScrollIntoViewOptions, ScrollLogicalPosition};
 use yates_agent::{Endpoint, Failure};
 use yates_protocol::format::count;
 
@@ -35,7 +37,8 @@ impl Enquiry {
     fn about(subject: Memo<Endpoint>) -> Self {
         let enquiry = Self { state: RwSignal::new(State::Unasked), running: StoredValue::new(None) };
         Effect::new(move || {
-            subject.track();
+            // A memo follows nothing until it has been read.
+            drop(subject.read());
             enquiry.state.set(State::Unasked);
             on_cleanup(move || enquiry.stop());
         });
@@ -67,7 +70,20 @@ impl Enquiry {
                 warning(&failure.to_string(), view! { <p class="fix">{prose(failure.fix())}</p> }.into_any())
             }
         };
-        view! { <div class="outcome" aria-live="polite">{shown}</div> }.into_any()
+        // In a short window the outcome would otherwise arrive below the fold.
+        let node = NodeRef::<Div>::new();
+        Effect::new(move || {
+            if !matches!(*self.state.read(), State::Unasked)
+                && let Some(node) = node.get_untracked()
+            {
+                let options = ScrollIntoViewOptions::new();
+                options.set_block(ScrollLogicalPosition::Nearest);
+                request_animation_frame(move || {
+                    node.scroll_into_view_with_scroll_into_view_options(&options)
+                });
+            }
+        });
+        view! { <div class="outcome" aria-live="polite" node_ref=node>{shown}</div> }.into_any()
     }
 }
 

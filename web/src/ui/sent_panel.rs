@@ -1,5 +1,7 @@
 //! The dialog that shows what was sent to a model.
 
+use std::sync::Arc;
+
 use leptos::prelude::*;
 use serde_json::{Value, json};
 use yates_protocol::format::{count, counted};
@@ -19,9 +21,9 @@ pub fn sent_form(session: Session) -> AnyView {
         let body = view! { <p>"Nothing has been sent since this tab was opened."</p> };
         return dialog_form(TITLE.into(), body.into_any(), "", || {});
     };
-    let option = |(at, sent): (usize, &std::sync::Arc<Sent>)| {
+    let option = |(at, sent): (usize, &Arc<Sent>)| {
         let size = sent.body.as_ref().map_or("no content".into(), |body| counted(body.len(), "byte"));
-        let words = format!("{}. {} to {}, {size}", dropped + at + 1, sent.time, sent.host);
+        let words = format!("{} to {}, {size}", sent.time, sent.host);
         view! { <option value=at.to_string()>{words}</option> }
     };
     let options = requests.iter().enumerate().rev().map(option).collect_view();
@@ -32,7 +34,7 @@ pub fn sent_form(session: Session) -> AnyView {
         let sent = requests.read_value()[chosen.get()].clone();
         let content = match &sent.body {
             None => view! { <p>"This request had no content."</p> }.into_any(),
-            Some(body) if is_raw.get() => view! { <pre class="raw">{body.clone()}</pre> }.into_any(),
+            Some(body) if is_raw.get() => view! { <pre>{body.clone()}</pre> }.into_any(),
             Some(body) => sent::parts(body).into_iter().map(part).collect_view().into_any(),
         };
         view! { <div class="sent"><code>{sent.url.clone()}</code> {content}</div> }.into_any()

@@ -44,12 +44,6 @@ impl Endpoint {
         }
     }
 
-    /// # Errors
-    /// If the address or the key cannot be sent.
-    pub fn validate(&self) -> Result<(), Failure> {
-        self.request("", None).map(drop)
-    }
-
     pub(super) fn request(&self, path: &str, body: Option<Value>) -> Result<HttpRequest, Failure> {
         // Any further header fails the CORS preflight of some provider.
         let mut headers = Vec::new();

@@ -113,7 +113,8 @@ fn the_key_goes_in_one_header_and_nowhere_else() {
         let rest = json!([request.url, request.headers, request.body, chat.endpoint]);
         assert!(!rest.to_string().contains("secret"));
     }
-    assert_eq!(Endpoint { key: "a\nb".into(), ..Endpoint::default() }.validate(), Err(Failure::BadKey));
+    let endpoint = Endpoint { key: "a\nb".into(), ..Endpoint::default() };
+    assert_eq!(block_on(endpoint.models(&Server::default())), Err(Failure::BadKey));
 }
 
 #[test]
