@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use yates_protocol::{Outgoing, Policy, ToolCall, ToolSpec, for_model};
 
+use crate::Failure;
+
 /// All that a model is shown on one turn.
 #[derive(Clone, Copy)]
 pub struct Prompt<'a> {
@@ -16,7 +18,24 @@ pub struct Prompt<'a> {
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     pub(crate) messages: Vec<Message>,
+    /// Whether any of it was written while rows were allowed.
+    #[serde(default)]
+    may_hold_rows: bool,
 }
+
+/// The conversation's messages by who is behind them. Yates's own reminders are left out.
+pub enum Said<'a> {
+    Question(&'a str),
+    /// What the model was sent about something that the user did.
+    Event(Value),
+    Reply(&'a Turn),
+    /// One of the last reply's calls, and what the model was sent for it.
+    Call(&'a RequestedCall, &'a Value),
+}
+
+const LOADED: &str = "I loaded a table: ";
+const RAN: &str = "I ran a tool myself: ";
+const REMINDER: &str = "From Yates, not the user: ";
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -74,11 +93,38 @@ impl Conversation {
 
     /// Tells the model of something that the user did outside the chat.
     pub fn mention(&mut self, outgoing: Outgoing<'_>, policy: Policy) {
-        let event = match outgoing {
-            Outgoing::Table(_) => "I loaded a table",
-            Outgoing::Result(_) | Outgoing::Error(_) => "I ran a tool myself",
-        };
-        self.ask(format!("{event}: {}", for_model(outgoing, policy)));
+        let event = if matches!(outgoing, Outgoing::Table(_)) { LOADED } else { RAN };
+        self.may_hold_rows |= policy == Policy::RowsAllowed;
+        self.ask(format!("{event}{}", for_model(outgoing, policy)));
+    }
+
+    pub(crate) fn remind(&mut self, text: &str) {
+        self.ask(format!("{REMINDER}{text}"));
+    }
+
+    /// Fails if sending it would break `policy`.
+    pub(crate) fn admit(&mut self, policy: Policy) -> Result<(), Failure> {
+        self.may_hold_rows |= policy == Policy::RowsAllowed;
+        if self.may_hold_rows && policy != Policy::RowsAllowed { Err(Failure::HoldsRows) } else { Ok(()) }
+    }
+
+    pub fn said(&self) -> Vec<Said<'_>> {
+        let mut said = Vec::new();
+        for message in &self.messages {
+            match message {
+                Message::User(text) if text.starts_with(REMINDER) => {}
+                Message::User(text) => {
+                    let event = text.strip_prefix(LOADED).or(text.strip_prefix(RAN));
+                    let sent = event.and_then(|json| serde_json::from_str(json).ok());
+                    said.push(sent.map_or(Said::Question(text), Said::Event));
+                }
+                Message::Model { turn, results } => {
+                    said.push(Said::Reply(turn));
+                    said.extend(turn.calls.iter().zip(results).map(|(call, sent)| Said::Call(call, sent)));
+                }
+            }
+        }
+        said
     }
 
     pub(crate) fn call_count(&self) -> usize {
@@ -98,6 +144,11 @@ impl RequestedCall {
             text => serde_json::from_str(text).ok()?,
         };
         Some(ToolCall::new(&self.name, arguments.into()))
+    }
+
+    /// The same, as a call of the tool that will run.
+    pub fn meant(&self) -> Option<ToolCall> {
+        self.parsed().and_then(crate::role::unwrapped)
     }
 
     /// Servers refuse a history that holds broken arguments, so those go back as `{}`.

@@ -51,6 +51,8 @@ pub enum Failure {
     CallInText,
     #[error("The model was still calling tools after {MOST_TURNS} turns.")]
     TurnLimit,
+    #[error("This conversation may hold rows, which are no longer allowed, so it was not sent.")]
+    HoldsRows,
 }
 
 impl Failure {
@@ -89,6 +91,7 @@ impl Failure {
             Self::ContextFull(_) | Self::CutOff => {
                 "Start a new conversation, which keeps your results, or give the model a larger context."
             }
+            Self::HoldsRows => "Start a new conversation, which keeps your results, or allow rows again.",
             Self::TurnLimit => "Let it go on, or ask a narrower question.",
         }
     }

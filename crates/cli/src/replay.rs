@@ -24,7 +24,7 @@ pub fn replay(path: &Path) -> Result<Value, ToolError> {
                 (&source.summary.data_id, reload(&mut workspace, source, files[&source.sha256]))
             }
             Item::Result(record) => (&record.view.result_id, rerun(&mut workspace, record)),
-            Item::Question(_) | Item::Answer(_) => continue,
+            Item::Question(_) | Item::Answer(_) | Item::Untraced(_) => continue,
         };
         steps.push((id, found.unwrap_or_else(|error| vec![format!("It now fails: {error}")])));
     }

@@ -9,7 +9,7 @@ use crate::{
 };
 
 /// Longer tables are cut, so that a small model's context holds a whole conversation.
-const MOST_TABLE_ROWS: usize = 30;
+pub const MOST_TABLE_ROWS: usize = 30;
 
 const WITHHELD: &str = "The user can see this result, but it is withheld from you because it could give single rows \
     away: it names values of an identifier or free-text column, rests on a group of one or two rows, or comes from \
@@ -67,7 +67,7 @@ pub fn for_model(outgoing: Outgoing<'_>, policy: Policy) -> Value {
 fn result(view: &View, policy: Policy) -> Value {
     let mut sent = json!({
         "tool": view.tool,
-        "result_id": view.result_id,
+        "result_id": Some(&view.result_id).filter(|id| !id.is_empty()),
         "source_data_id": view.source_data_id,
         "data_id": view.new_table.as_ref().map(|table| &table.data_id),
     });
@@ -75,17 +75,14 @@ fn result(view: &View, policy: Policy) -> Value {
         sent["summary"] = WITHHELD.into();
         return without_blanks(sent);
     }
-    let tables = view.blocks.iter().filter_map(|block| match block {
-        Block::Table(shown) => Some(table(shown, policy)),
-        Block::RunSheet(sheet) => Some(table(&sheet.planned(), policy)),
-        _ => None,
-    });
+    let tables = view.blocks.iter().filter_map(Block::readable).map(|shown| table(&shown, policy));
     // Even a count could answer a question about one row, so a withheld result has none.
     sent["rows"] = json!(view.rows);
     sent["summary"] = json!(view.interpretation.summary);
     sent["facts"] = json!(view.interpretation.facts);
     sent["warnings"] = view.warnings.iter().map(|shown| warning(shown, policy)).collect();
     sent["tables"] = tables.collect();
+    sent["figures"] = json!(Some(view.figures().count()).filter(|&count| count > 0));
     sent["next_steps"] = json!(view.interpretation.next_steps);
     without_blanks(sent)
 }
@@ -96,10 +93,10 @@ fn table(table: &TableView, policy: Policy) -> Value {
     }
     let table = &redacted(table, policy);
     let rows = table.rows.iter().take(MOST_TABLE_ROWS);
-    let lines = rows.map(|row| row.iter().map(ToString::to_string).collect::<Vec<_>>().join(" | "));
+    let lines = rows.map(|row| line(row.iter().map(ToString::to_string)));
     without_blanks(json!({
         "title": table.title,
-        "columns": table.columns.join(" | "),
+        "columns": line(table.columns.iter().cloned()),
         "rows": lines.collect::<Value>(),
         "rows_left_out": table.rows.len().checked_sub(MOST_TABLE_ROWS).filter(|&left| left > 0),
         "note": table.note,
@@ -126,6 +123,10 @@ fn warning(warning: &Warning, policy: Policy) -> Value {
         message_for_model.as_ref().filter(|_| !policy.admits(Exposure::RowLevel)).unwrap_or(message);
     let sent = json!({"code": code, "message": message, "suggested_call": suggested_call});
     without_blanks(without_typed_results(sent))
+}
+
+fn line(cells: impl Iterator<Item = String>) -> String {
+    cells.map(|cell| cell.replace('|', "\\|")).collect::<Vec<_>>().join(" | ")
 }
 
 fn without_typed_results(mut advice: Value) -> Value {

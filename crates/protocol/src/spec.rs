@@ -8,7 +8,7 @@ pub struct ToolSpec {
     pub name: String,
     /// The name in a bench scientist's words, for menus and forms.
     pub title: String,
-    /// The heading under which menus list it.
+    /// The heading under which menus list it. It is empty for a tool that only looks things up for a model.
     pub group: String,
     pub description: String,
     /// A JSON Schema with everything inlined and one `type` to a node. Properties are in form order.
@@ -53,6 +53,10 @@ pub enum Control {
 }
 
 impl ToolSpec {
+    pub fn is_listed(&self) -> bool {
+        !self.group.is_empty()
+    }
+
     /// The schema in the subset that every provider accepts, with defaults moved into descriptions.
     pub fn portable_parameters(&self) -> Value {
         portable(&self.parameters)

@@ -60,6 +60,19 @@ impl View {
         self.warnings.iter().any(|warning| warning.code == "simulated_data")
     }
 
+    /// The places of the blocks that are drawn.
+    pub fn figures(&self) -> impl Iterator<Item = usize> {
+        (0..self.blocks.len()).filter(|&place| self.blocks[place].title_of_table().is_none())
+    }
+
+    /// The place of the table with this title, or else of the first whose title holds it.
+    pub fn table_titled(&self, wanted: &str) -> Option<usize> {
+        let wanted = wanted.trim().to_ascii_lowercase();
+        let titles = || self.blocks.iter().map(|block| block.title_of_table().map(str::to_ascii_lowercase));
+        let exact = titles().position(|title| title.as_ref() == Some(&wanted));
+        exact.or_else(|| titles().position(|title| title.is_some_and(|title| title.contains(&wanted))))
+    }
+
     pub fn run_sheet(&self) -> Option<&RunSheet> {
         self.blocks
             .iter()
@@ -144,6 +157,19 @@ impl Block {
         match self {
             Self::Table(table) => Some(table.clone()),
             Self::RunSheet(sheet) => Some(sheet.table()),
+            _ => None,
+        }
+    }
+
+    /// The table that stands for it before a model. Results typed into a run sheet are not in it.
+    pub fn readable(&self) -> Option<TableView> {
+        if let Self::RunSheet(sheet) = self { Some(sheet.planned()) } else { self.table() }
+    }
+
+    fn title_of_table(&self) -> Option<&str> {
+        match self {
+            Self::Table(table) => Some(&table.title),
+            Self::RunSheet(sheet) => Some(&sheet.settings.title),
             _ => None,
         }
     }

@@ -23,6 +23,8 @@ pub enum Group {
     ReadModel,
     Plan,
     Optimise,
+    /// In no menu.
+    Lookup,
 }
 
 impl Group {
@@ -35,6 +37,7 @@ impl Group {
             Self::ReadModel => "Read a fitted model",
             Self::Plan => "Plan an experiment",
             Self::Optimise => "Optimise a process",
+            Self::Lookup => "",
         }
     }
 }

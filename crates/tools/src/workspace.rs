@@ -235,6 +235,13 @@ impl Workspace {
         self.results.iter().find(|result| result.result_id().eq_ignore_ascii_case(id.trim()))
     }
 
+    pub(crate) fn known_result(&self, id: &str) -> Result<&Arc<Outcome>, ToolError> {
+        let fix = "Give the result_id that an earlier call returned.";
+        self.result(id).ok_or_else(|| {
+            ToolError::new(Category::UnknownResult, format!("There is no result '{id}'."), fix)
+        })
+    }
+
     pub(crate) fn model(&self, id: &str) -> Result<&Arc<Fitted>, ToolError> {
         self.held(id, &MODEL)
     }

@@ -108,7 +108,7 @@ impl Engine {
                 },
                 None,
             ),
-            Item::Question(_) | Item::Answer(_) => return Ok(true),
+            Item::Question(_) | Item::Answer(_) | Item::Untraced(_) => return Ok(true),
         };
         let Some((reply, _)) = self.send(&request, file).await? else { return Ok(false) };
         if let (Reply::Ran(view), Some(record)) = (reply, item.record()) {

@@ -137,8 +137,10 @@ fn tools(session: Session) -> AnyView {
             </button>
         }
     };
-    let firsts =
-        specs.iter().enumerate().filter(|(at, spec)| specs[..*at].iter().all(|it| it.group != spec.group));
+    let firsts = specs
+        .iter()
+        .enumerate()
+        .filter(|(at, spec)| spec.is_listed() && specs[..*at].iter().all(|it| it.group != spec.group));
     let group = |(_, first): (usize, &ToolSpec)| {
         let tools = specs.iter().filter(|spec| spec.group == first.group).map(tool).collect_view();
         view! { <section class="tools"><h2>{first.group.clone()}</h2> {tools}</section> }

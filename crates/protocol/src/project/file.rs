@@ -10,7 +10,7 @@ use super::Project;
 use crate::{Category, ToolError};
 
 /// Raise this with any change to what is stored, and keep every earlier format opening.
-pub const FORMAT: u32 = 1;
+pub const FORMAT: u32 = 2;
 const SIGNATURE: &str = "Yates project, format ";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -66,7 +66,7 @@ impl<'a> ProjectFile<'a> {
             .next()
             .and_then(|line| str::from_utf8(line).ok()?.strip_prefix(SIGNATURE)?.trim().parse::<u32>().ok());
         match format {
-            Some(FORMAT) => {}
+            Some(1..=FORMAT) => {}
             Some(later) if later > FORMAT => {
                 let diagnosis = format!(
                     "This project is in format {later}, from a later Yates. This one reads formats up to {FORMAT}."

@@ -12,7 +12,7 @@ pub use file::{FORMAT, ProjectFile, checksum};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
-use crate::{ImportOptions, RunSheet, TableSummary, ToolCall, View};
+use crate::{Answer, ImportOptions, RunSheet, TableSummary, ToolCall, View};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct Project {
@@ -39,8 +39,11 @@ pub enum Item {
     Source(Arc<Source>),
     Result(Arc<Record>),
     Question(String),
-    /// A model's Markdown.
-    Answer(String),
+    /// A model's Markdown whose numbers were never traced, as format 1 has it.
+    #[serde(rename = "answer")]
+    Untraced(String),
+    #[serde(rename = "traced_answer")]
+    Answer(Arc<Answer>),
 }
 
 /// A table that was read from a file.
@@ -69,7 +72,7 @@ impl Item {
         match self {
             Self::Source(source) => Some(&source.summary),
             Self::Result(record) => record.view.new_table.as_ref(),
-            Self::Question(_) | Self::Answer(_) => None,
+            Self::Question(_) | Self::Answer(_) | Self::Untraced(_) => None,
         }
     }
 
@@ -123,6 +126,12 @@ impl Project {
 
     pub fn records(&self) -> impl DoubleEndedIterator<Item = &Arc<Record>> {
         self.items().filter_map(Item::record)
+    }
+
+    /// A result in the log, deleted or not.
+    pub fn view(&self, result_id: &str) -> Option<&View> {
+        let records = self.log.iter().filter_map(|entry| entry.item.record());
+        records.map(|record| &record.view).find(|view| view.result_id == result_id)
     }
 
     /// A table in the log, deleted or not.

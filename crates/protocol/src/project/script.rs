@@ -25,7 +25,7 @@ impl Project {
                     );
                     script += record.view.r_code.as_deref().unwrap_or("# R has no code for this.\n");
                 }
-                Item::Source(_) | Item::Answer(_) => {}
+                Item::Source(_) | Item::Answer(_) | Item::Untraced(_) => {}
             }
         }
         script

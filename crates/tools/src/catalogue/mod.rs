@@ -10,12 +10,14 @@ mod create_design;
 mod critique_experiment_design;
 mod define_experiment;
 mod describe_dataset;
+mod describe_tool;
 mod evaluate;
 mod fit_curve;
 mod fit_glm;
 mod fit_linear_model;
 mod fit_mixed_model;
 mod fit_survival;
+mod get_result;
 mod join_plan;
 mod marginal_means;
 mod plate_map;
@@ -25,6 +27,7 @@ mod predict;
 mod propose_and_decide;
 mod recommend;
 mod sample_data_table;
+mod search_tools;
 mod simulate_power;
 mod summarize_data;
 mod test_association;
@@ -66,5 +69,8 @@ pub static TOOLS: LazyLock<Vec<Entry>> = LazyLock::new(|| {
         Entry::on_demand::<evaluate::Evaluate>(),
         Entry::on_demand::<analyze_design::AnalyzeDesign>(),
         Entry::on_demand::<propose_and_decide::ProposeAndDecide>(),
+        Entry::on_demand::<search_tools::SearchTools>(),
+        Entry::on_demand::<describe_tool::DescribeTool>(),
+        Entry::on_demand::<get_result::GetResult>(),
     ]
 });
