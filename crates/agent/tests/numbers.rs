@@ -84,7 +84,7 @@ fn tally(name: &str) -> Tally {
 
 #[test]
 fn altered_numbers_are_caught_and_faithful_ones_pass() {
-    for name in ["first", "second"] {
+    for name in ["first", "second", "third", "fourth"] {
         let Tally { faithful, marked, altered, caught } = tally(name);
         //assert!(100 * caught >= 95 * altered && 100 * marked <= 2 * faithful);
     }

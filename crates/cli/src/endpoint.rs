@@ -8,7 +8,9 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use futures::{StreamExt, stream};
 use ureq::http::Request;
 use ureq::{Agent, Proxy};
-use yates_agent::{Endpoint, Failure, HttpRequest, HttpResponse, Network, Provider, is_loopback};
+use yates_agent::{
+    Endpoint, Failure, HttpRequest, HttpResponse, Network, Prompt, Provider, Turn, is_loopback,
+};
 
 /// A key among the arguments would show in the shell's history and the list of processes.
 const KEY_VARIABLE: &str = "YATES_API_KEY";
@@ -39,6 +41,11 @@ fn providers() -> impl TypedValueParser<Value = Provider> {
 }
 
 impl EndpointArgs {
+    pub fn model(&self) -> impl AsyncFnMut(Prompt<'_>) -> Result<Turn, Failure> {
+        let endpoint = self.endpoint();
+        async move |prompt| endpoint.chat(&Native, prompt, |_| {}).await
+    }
+
     pub fn endpoint(&self) -> Endpoint {
         Endpoint {
             provider: self.provider,

@@ -25,15 +25,15 @@ pub struct Files {
 }
 
 impl Files {
-    pub fn load(&self) -> Result<Workspace, ToolError> {
-        let mut workspace = crate::threads::workspace();
+    pub fn load(&self) -> Result<(Workspace, Vec<TableSummary>), ToolError> {
+        let (mut workspace, mut tables) = (crate::threads::workspace(), Vec::new());
         for (index, path) in self.data.iter().enumerate() {
-            let name = path.to_string_lossy();
-            for note in load(&mut workspace, &read(path)?, &name, None, self.options(index)?)?.notes {
-                eprintln!("{}: {note}", path.display());
-            }
+            let table =
+                load(&mut workspace, &read(path)?, &path.to_string_lossy(), None, self.options(index)?)?;
+            table.notes.iter().for_each(|note| eprintln!("{}: {note}", path.display()));
+            tables.push(table);
         }
-        Ok(workspace)
+        Ok((workspace, tables))
     }
 
     fn options(&self, file: usize) -> Result<ImportOptions, ToolError> {
@@ -73,6 +73,18 @@ pub fn unreadable(path: &Path, problem: &std::io::Error) -> ToolError {
         format!("{} cannot be read: {problem}.", path.display()),
         "Check the path.",
     )
+}
+
+pub fn unwritable(path: &Path, problem: &std::io::Error) -> ToolError {
+    ToolError::new(
+        Category::BadFile,
+        format!("{} cannot be written: {problem}.", path.display()),
+        "Choose another folder.",
+    )
+}
+
+pub fn make_folder(path: &Path) -> Result<(), ToolError> {
+    fs::create_dir_all(path).map_err(|problem| unwritable(path, &problem))
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, ToolError> {

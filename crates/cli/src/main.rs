@@ -1,9 +1,12 @@
 //! The `yates` command: the page's tools, with JSON in and out.
 
-#[allow(dead_code)]
+mod ask;
+mod desk;
 mod endpoint;
+mod eval;
 mod files;
 mod replay;
+mod terminal;
 mod threads;
 
 use std::{
@@ -17,7 +20,7 @@ use yates_protocol::{Category, ToolCall, ToolError};
 
 use crate::files::Files;
 
-/// Statistics for lab scientists. Every command prints JSON, and exits with 1 if a tool gave an error.
+/// Statistics for lab scientists. Every command but ask prints JSON, and each exits with 1 after an error.
 #[derive(Parser)]
 #[command(version)]
 struct Options {
@@ -43,12 +46,33 @@ enum Command {
     Run,
     /// Run a saved project again, and report any difference from its saved results. Exits with 1 if there is one.
     Replay { file: std::path::PathBuf },
+    /// Ask a language model, which answers with the tools. It is sent no rows.
+    #[command(
+        after_help = r#"Example: yates ask --model qwen3:8b --data assay.csv "Does formulation B matter?""#
+    )]
+    Ask(ask::Ask),
+    /// Score a language model on scenarios, and save the transcripts.
+    #[command(after_help = "Example: yates eval --model qwen3:8b --only benchmark")]
+    Eval(eval::Eval),
     /// List the tools, each with the schema of its arguments.
     Tools,
 }
 
 fn main() -> ExitCode {
-    let output = execute(Options::parse()).unwrap_or_else(|error| json!(error));
+    let Options { command, files } = Options::parse();
+    let output = match command {
+        Command::Ask(ask) => {
+            let outcome =
+                ask.run(&files).inspect_err(|error| eprintln!("{}", terminal::inert(&error.to_string())));
+            return ExitCode::from(u8::from(outcome.is_err()));
+        }
+        Command::Eval(eval) => eval.run(),
+        Command::Replay { file } => replay::replay(&file),
+        Command::Tools => Ok(json!(yates_tools::specs())),
+        Command::Call { tool, args } => call(&tool, &args, &files),
+        Command::Run => run(&files),
+    };
+    let output = output.unwrap_or_else(|error| json!(error));
     let is_error = |result: &Value| result.get("error").is_some();
     let failed = is_error(&output)
         || output["same"] == false
@@ -57,23 +81,18 @@ fn main() -> ExitCode {
     if failed || written.is_err() { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
-fn execute(Options { command, files }: Options) -> Result<Value, ToolError> {
-    match command {
-        Command::Replay { file } => replay::replay(&file),
-        Command::Tools => Ok(json!(yates_tools::specs())),
-        Command::Call { tool, args } => {
-            let arguments = serde_json::from_str(&args)
-                .map_err(|problem| bad_json("--args", r#"{"response": "signal"}"#, problem))?;
-            Ok(files.load()?.execute_tool(&tool, arguments))
-        }
-        Command::Run => {
-            let example = r#"[{"tool": "describe_dataset", "arguments": {}}]"#;
-            let steps: Vec<ToolCall> = serde_json::from_reader(io::stdin().lock())
-                .map_err(|problem| bad_json("Standard input", example, problem))?;
-            let mut workspace = files.load()?;
-            Ok(steps.into_iter().map(|step| workspace.execute_tool(&step.tool, step.arguments)).collect())
-        }
-    }
+fn call(tool: &str, args: &str, files: &Files) -> Result<Value, ToolError> {
+    let arguments = serde_json::from_str(args)
+        .map_err(|problem| bad_json("--args", r#"{"response": "signal"}"#, problem))?;
+    Ok(files.load()?.0.execute_tool(tool, arguments))
+}
+
+fn run(files: &Files) -> Result<Value, ToolError> {
+    let example = r#"[{"tool": "describe_dataset", "arguments": {}}]"#;
+    let steps: Vec<ToolCall> = serde_json::from_reader(io::stdin().lock())
+        .map_err(|problem| bad_json("Standard input", example, problem))?;
+    let (mut workspace, _) = files.load()?;
+    Ok(steps.into_iter().map(|step| workspace.execute_tool(&step.tool, step.arguments)).collect())
 }
 
 fn bad_json(source: &str, example: &str, problem: serde_json::Error) -> ToolError {

@@ -1,6 +1,6 @@
 //! A figure as a file of its own: black on white, whatever the page's theme.
 
-use yates_protocol::Figure;
+use yates_protocol::{Block, Figure};
 
 use crate::canvas::{Canvas, INK, Point};
 use crate::text;
@@ -14,6 +14,17 @@ pub const PNG_SCALE: f64 = 300.0 / 96.0;
 /// A journal sets the title in the legend, but a slide needs it in the picture.
 pub fn svg(figure: &Figure, with_title: bool) -> String {
     on_paper(crate::draw(figure, WIDTH), &figure.title, with_title)
+}
+
+/// The file for a block that is drawn.
+pub fn block(block: &Block) -> Option<String> {
+    match block {
+        Block::Figure(figure) => Some(svg(figure, true)),
+        Block::Diagram(diagram) => Some(crate::diagram::svg(diagram, WIDTH)),
+        Block::Plate(plate) => Some(crate::plate::file(plate)),
+        Block::Profiler(profiler) => Some(crate::profiler::file(profiler, &profiler.start)),
+        Block::Table(_) | Block::RunSheet(_) => None,
+    }
 }
 
 pub(crate) fn on_paper((drawing, [width, height]): (Canvas, Point), name: &str, with_title: bool) -> String {

@@ -1,7 +1,9 @@
 //! A project as one printable HTML file that loads nothing and runs nothing.
 
 use yates_protocol::{
-    Block, Cell, TableSummary, TableView, View, format,
+    Answer, Block, Cell, TableSummary, TableView, View,
+    answer::{Part, Prose},
+    format,
     project::{Item, Project},
 };
 
@@ -11,7 +13,7 @@ const FIGURE_WIDTH: f64 = 640.0;
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
 
 /// `markdown` must turn a model's answer into HTML that is safe to show.
-pub fn html(project: &Project, date: &str, markdown: impl Fn(&str) -> String) -> String {
+pub fn html(project: &Project, date: &str, markdown: impl Fn(&Prose) -> String) -> String {
     let (name, version) = (escape(&project.name), env!("CARGO_PKG_VERSION"));
     let mut html = format!(
         "<!doctype html>\n<html lang=\"en\"><head><meta charset=\"utf-8\">\
@@ -31,13 +33,10 @@ pub fn html(project: &Project, date: &str, markdown: impl Fn(&str) -> String) ->
     for item in project.items() {
         match item {
             Item::Question(question) => html += &format!("<p class=\"question\">{}</p>", escape(question)),
-            Item::Answer(answer) => {
-                html += &format!(
-                    "<div class=\"answer\">{}{}</div>",
-                    note("Written by a language model from the results above."),
-                    markdown(answer)
-                )
+            Item::Untraced(text) => {
+                html += &written("Its numbers were not checked.", &markdown(&text.as_str().into()))
             }
+            Item::Answer(checked) => html += &answer(project, checked, &markdown),
             Item::Result(record) => html += &result(&record.view),
             Item::Source(_) => {}
         }
@@ -87,33 +86,51 @@ fn data(table: &TableSummary, checksum: Option<&str>) -> String {
         + &list("ol", steps)
 }
 
+fn written(check: &str, html: &str) -> String {
+    format!(
+        "<div class=\"answer\">{}{html}</div>",
+        note(&format!("Written by a language model from the results above. {check}"))
+    )
+}
+
+fn answer(project: &Project, answer: &Answer, markdown: &dyn Fn(&Prose) -> String) -> String {
+    let part = |part: &Part| match part {
+        Part::Prose(prose) => Some(markdown(prose)),
+        Part::Block { result_id, place } => project.view(result_id)?.blocks.get(*place).map(block),
+    };
+    let cautions = answer.cautions.iter().map(|it| warning(&format!("{}: {}", it.result_id, it.message)));
+    let html: String = answer.parts.iter().filter_map(part).chain(cautions).collect();
+    written("Any number that matches none of them is marked.", &html)
+}
+
+fn block(block: &Block) -> String {
+    match block {
+        Block::Diagram(shown) => captioned(&diagram::svg(shown, FIGURE_WIDTH), &shown.title, &shown.caption),
+        Block::Plate(shown) => {
+            format!(
+                "<div class=\"plate\">{}</div>",
+                captioned(&plate::svg(shown), &shown.title, &shown.caption)
+            )
+        }
+        Block::Profiler(shown) => {
+            captioned(&profiler::svg(shown, &shown.start, FIGURE_WIDTH), &shown.title, &shown.caption)
+        }
+        Block::Table(shown) => table(shown),
+        Block::RunSheet(sheet) => table(&sheet.table()),
+        Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),
+    }
+}
+
 fn result(view: &View) -> String {
     let mut html = format!(
-        "<section>{}{}",
+        "<section id=\"{}\">{}{}",
+        escape(&view.result_id),
         element("h3", &format!("{}: {}", view.result_id, view.title)),
         element("p", &view.interpretation.summary)
     );
     html.extend(view.warnings.iter().map(|shown| warning(&shown.message)));
     html += &list("ul", view.interpretation.facts.clone());
-    for block in &view.blocks {
-        html += &match block {
-            Block::Diagram(shown) => {
-                captioned(&diagram::svg(shown, FIGURE_WIDTH), &shown.title, &shown.caption)
-            }
-            Block::Plate(shown) => {
-                format!(
-                    "<div class=\"plate\">{}</div>",
-                    captioned(&plate::svg(shown), &shown.title, &shown.caption)
-                )
-            }
-            Block::Profiler(shown) => {
-                captioned(&profiler::svg(shown, &shown.start, FIGURE_WIDTH), &shown.title, &shown.caption)
-            }
-            Block::Table(shown) => table(shown),
-            Block::RunSheet(sheet) => table(&sheet.table()),
-            Block::Figure(figure) => captioned(&svg(figure, FIGURE_WIDTH), &figure.title, &figure.caption),
-        };
-    }
+    html.extend(view.blocks.iter().map(block));
     let source = view.source_data_id.as_ref().map_or_else(String::new, |id| format!("Table {id}: "));
     html.extend(view.rows.as_ref().map(|rows| note(&format!("{source}{rows}."))));
     html + "</section>"

@@ -21,6 +21,8 @@ pub enum Category {
     BadFile,
     LimitExceeded,
     Cancelled,
+    /// A language model or its server gave no answer.
+    ModelFailed,
     /// A fault in Yates, such as a worker that stopped.
     Internal,
 }

@@ -26,7 +26,7 @@ pub fn failure_card(session: Session, failure: &Failure, place: usize) -> AnyVie
     // Once anything else has happened, there is no longer a question to take up.
     let is_latest =
         move || session.feed.with(Vec::len) == place + 1 && session.activity.with(Option::is_none);
-    let needs_room = matches!(failure, Failure::ContextFull(_) | Failure::CutOff);
+    let needs_room = matches!(failure, Failure::ContextFull(_) | Failure::CutOff | Failure::HoldsRows);
     let actions = view! {
         <Show when=is_latest>
             {button("", "Try again", move || session.retry())}

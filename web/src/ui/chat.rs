@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use leptos::prelude::*;
 use serde::{Deserialize, Serialize};
-use yates_agent::{Conversation, Failure, Prompt, Turn, is_call_in_text};
+use yates_agent::{Agent, Conversation, Failure, Host, Prompt, Role, Turn, is_call_in_text};
+use yates_protocol::answer::Part;
 use yates_protocol::project::{Item, Project};
-use yates_protocol::{Outgoing, Policy, ToolSpec};
+use yates_protocol::{Answer, Outgoing, Policy, ToolCall, ToolError, View};
 
 use super::session::{Entry, Session};
-
-const POLICY: Policy = Policy::AggregatesOnly;
 
 /// Of the results that the user made by form, the model hears of the latest few, to spare its context.
 const MOST_MENTIONED_RESULTS: usize = 3;
@@ -25,7 +24,7 @@ struct Chat {
 }
 
 impl Chat {
-    fn catch_up(&mut self, project: &Project) {
+    fn catch_up(&mut self, project: &Project, policy: Policy) {
         let tables = project.tables().map(|table| (&table.data_id, Outgoing::Table(table)));
         let mut latest: Vec<_> = project.records().rev().take(MOST_MENTIONED_RESULTS).collect();
         latest.reverse();
@@ -33,7 +32,7 @@ impl Chat {
             latest.into_iter().map(|record| (&record.view.result_id, Outgoing::Result(&record.view)));
         for (id, outgoing) in tables.chain(results) {
             if self.known.insert(id.clone()) {
-                self.conversation.mention(outgoing, POLICY);
+                self.conversation.mention(outgoing, policy);
             }
         }
     }
@@ -68,7 +67,7 @@ impl Session {
     pub fn ask(self, question: String) {
         self.start(async move {
             let mut chat = Borrowed::from(self);
-            self.project.with_untracked(|project| chat.1.catch_up(project));
+            self.project.with_untracked(|project| chat.1.catch_up(project, self.policy.get_untracked()));
             chat.1.conversation.ask(&question);
             self.record(Item::Question(question));
             chat.keep();
@@ -88,44 +87,73 @@ impl Session {
         });
     }
 
+    pub fn current_role(self) -> Role {
+        let has_data = || self.project.read().items().any(|item| matches!(item, Item::Source(_)));
+        self.role.get().unwrap_or_else(|| Role::suited(has_data()))
+    }
+
     async fn converse(self, Chat { conversation, known }: &mut Chat) {
-        // A step on the way to the answer folds away once the next arrives, unless it warns.
-        let mut to_fold: Option<ArcRwSignal<bool>> = None;
-        let call_tool = async |call| {
-            let open = ArcRwSignal::new(true);
-            let record = self.call(self.with_typed_results(call)?, false, open.clone()).await?;
-            if let Some(earlier) =
-                std::mem::replace(&mut to_fold, record.view.warnings.is_empty().then_some(open))
-            {
-                earlier.set(false);
-            }
-            known.extend(Item::Result(record.clone()).handles().map(String::from));
-            Ok(record.view.clone())
-        };
-        let chat =
-            async |conversation: &Conversation, specs: &[ToolSpec]| self.next_turn(conversation, specs).await;
         let specs = self.specs.get_untracked();
-        if let Err(failure) = yates_agent::run(conversation, &specs, POLICY, chat, call_tool).await {
+        let agent = Agent {
+            role: untrack(|| self.current_role()),
+            specs: &specs,
+            policy: self.policy.get_untracked(),
+        };
+        let mut page = Page { session: self, known, to_fold: None, draft: ArcRwSignal::default() };
+        if let Err(failure) = agent.run(conversation, &mut page).await {
             self.add(Entry::ModelFailure(failure));
         }
     }
+}
 
-    async fn next_turn(self, conversation: &Conversation, specs: &[ToolSpec]) -> Result<Turn, Failure> {
-        let mut answer = None;
+struct Page<'a> {
+    session: Session,
+    known: &'a mut BTreeSet<String>,
+    /// A step on the way to the answer folds away once the next arrives, unless it warns.
+    to_fold: Option<ArcRwSignal<bool>>,
+    draft: ArcRwSignal<String>,
+}
+
+impl Host for Page<'_> {
+    async fn chat(&mut self, prompt: Prompt<'_>) -> Result<Turn, Failure> {
+        let session = self.session;
+        // A draft that is still here has been sent back.
+        std::mem::take(&mut self.draft).set(String::new());
+        let mut is_shown = false;
         let show = |text: &str| {
-            let answer = answer.get_or_insert_with(|| {
-                let answer = ArcRwSignal::default();
-                self.add(Entry::Answer(answer.clone()));
-                answer
-            });
-            answer.set(if is_call_in_text(text) { String::new() } else { text.into() });
+            if !std::mem::replace(&mut is_shown, true) {
+                session.add(Entry::Draft(self.draft.clone()));
+            }
+            self.draft.set(if is_call_in_text(text) { String::new() } else { text.into() });
         };
-        let turn =
-            self.model_turn(Prompt { system: yates_agent::PROMPT, tools: specs, conversation }, show).await?;
-        if let Some(text) = answer.map(|answer| answer.get_untracked()).filter(|text| !text.trim().is_empty())
-        {
-            self.change(|project| project.add(Item::Answer(text)));
+        session.model_turn(prompt, show).await
+    }
+
+    async fn call(&mut self, call: ToolCall) -> Result<View, ToolError> {
+        let open = ArcRwSignal::new(true);
+        let record = self.session.call(self.session.with_typed_results(call)?, false, open.clone()).await?;
+        if !record.view.result_id.is_empty() {
+            let next = record.view.warnings.is_empty().then_some(open);
+            std::mem::replace(&mut self.to_fold, next).into_iter().for_each(|earlier| earlier.set(false));
+            self.known.extend(Item::Result(record.clone()).handles().map(String::from));
         }
-        Ok(turn)
+        Ok(record.view.clone())
+    }
+
+    fn view(&self, result_id: &str) -> Option<View> {
+        self.session.project.with_untracked(|project| project.view(result_id).cloned())
+    }
+
+    fn show(&mut self, answer: Answer) {
+        self.draft.set(String::new());
+        // A figure need not be on the page twice. A card with a sheet to fill in or download stays as it is.
+        for part in &answer.parts {
+            if let Part::Block { result_id, .. } = part
+                && self.view(result_id).is_some_and(|view| view.new_table.is_none())
+            {
+                self.session.unfold(result_id, false);
+            }
+        }
+        self.session.record(Item::Answer(answer.into()));
     }
 }

@@ -1,6 +1,8 @@
 //! The question box, and the progress of whatever is running.
 
 use leptos::{ev, prelude::*};
+use yates_agent::Role;
+use yates_protocol::Policy;
 
 use super::http;
 use super::session::{Dialog, Entry, Session};
@@ -34,11 +36,19 @@ pub fn Composer() -> impl IntoView {
         let host = http::origin(&session.endpoint.read().address).unwrap_or_default();
         let has_asked = move || session.feed.read().iter().any(|entry| matches!(entry, Entry::Question(_)));
         view! {
-            <span class="grows">{format!("Questions and summaries go to {host}. Rows do not.")}</span>
+            {role_picker(session)}
+            <span class="grows">{match session.policy.get() {
+                Policy::AggregatesOnly => format!("Questions and summaries go to {host}. Rows do not."),
+                Policy::RowsAllowed => format!("Questions, summaries and rows go to {host}."),
+            }}</span>
             {super::model::traffic(session)}
             <Show when=has_asked>{button("link", "New conversation", move || session.restart_conversation())}</Show>
         }
         .into_any()
+    };
+    let invitation = move || match session.current_role() {
+        Role::Consultant => "Describe the experiment that you are planning…",
+        Role::Analyst => "Ask a question about your data…",
     };
     let stage = move || session.activity.get().map(|stage| format!("{}…", stage.name));
     let done = move || session.activity.get().and_then(|stage| stage.done);
@@ -52,11 +62,20 @@ pub fn Composer() -> impl IntoView {
                 </Show>
             </div>
             <div class="ask">
-                <textarea rows="1" aria-label="Question" placeholder="Ask a question about your data…"
+                <textarea rows="1" aria-label="Question" placeholder=invitation
                     bind:value=question on:keydown=on_key></textarea>
                 <button class="primary" disabled=is_busy on:click=move |_| send()>"Send"</button>
             </div>
             <div class="hint">{hint}</div>
         </div>
     }
+}
+
+fn role_picker(session: Session) -> AnyView {
+    const ROLES: [(Role, &str); 2] = [(Role::Consultant, "Design consultant"), (Role::Analyst, "Analyst")];
+    let choose = move |event| {
+        session.role.set(ROLES.iter().find(|it| it.1 == event_target_value(&event)).map(|it| it.0))
+    };
+    let option = |(role, name): (Role, &'static str)| view! { <option prop:selected=move || session.current_role() == role>{name}</option> };
+    view! { <select class="role" aria-label="Role" on:change=choose>{ROLES.map(option)}</select> }.into_any()
 }

@@ -3,12 +3,12 @@
 use leptos::html::Div;
 use leptos::prelude::*;
 
+use super::answer::{answer, draft};
 use super::cards::{error_card, failure_card};
 use super::result_card::result_card;
 use super::session::{Entry, Session};
 use super::table_card::table_card;
 use super::widgets::{bullets, button};
-use crate::markdown;
 
 const MOST_DETAILS: usize = 20;
 
@@ -53,13 +53,12 @@ fn entry(session: Session, place: usize) -> AnyView {
     let content = match session.feed.with_untracked(|feed| feed[place].clone()) {
         Entry::Table(source) => deletable(session, &source.summary.data_id, &source.summary.name, table_card(session, &source.summary)),
         Entry::Question(text) => view! { <p class="question">{text}</p> }.into_any(),
-        Entry::Answer(text) => {
-            let html = move || {
-                follow(node);
-                text.with(|text| markdown::to_html(text))
-            };
-            view! { <div class="answer" inner_html=html></div> }.into_any()
-        }
+        Entry::Draft(text) => (move || {
+            follow(node);
+            text.with(|text| (!text.is_empty()).then(|| draft(text)))
+        })
+        .into_any(),
+        Entry::Answer(checked) => answer(session, &checked),
         Entry::Result { record, open } => deletable(session, &record.view.result_id, &record.view.title, result_card(session, record.clone(), open.into())),
         Entry::Error { title, error, call, upload } => error_card(session, title, &error, call, upload),
         Entry::ModelFailure(failure) => failure_card(session, &failure, place),

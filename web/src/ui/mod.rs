@@ -1,5 +1,6 @@
 //! The components, and the browser services behind them.
 
+mod answer;
 mod cards;
 mod chat;
 mod composer;

@@ -46,8 +46,18 @@ pub fn result_table(session: Session, result_id: &str, table: TableView) -> AnyV
     let headings = columns.iter().cloned().zip(&numeric).map(heading).collect_view();
     let total = rows.len();
     let shown = RwSignal::new(ROWS_AT_FIRST);
+    let (id, name) = (result_id.to_owned(), title.clone());
+    let pointed = Memo::new(move |_| {
+        let (_, cell) =
+            session.pointed.get().filter(|(result_id, cell)| *result_id == id && cell.table == name)?;
+        Some((cell.row, cell.column))
+    });
     let body = move || {
-        let cell = |((cell, &numeric), column): ((&Cell, &bool), &String)| {
+        let pointed = pointed.get();
+        if pointed.is_some() {
+            request_animation_frame(reveal_pointed);
+        }
+        let cell = |is_pointed: bool, ((cell, &numeric), column): ((&Cell, &bool), &String)| {
             let text = cell.to_string();
             let content = match column.as_str() {
                 "Severity" => {
@@ -57,10 +67,17 @@ pub fn result_table(session: Session, result_id: &str, table: TableView) -> AnyV
                 _ if has_sentences => prose(&text),
                 _ => text.into_any(),
             };
-            view! { <td class:numeric=numeric data-column=has_sentences.then(|| column.clone())>{content}</td> }
+            view! { <td class:numeric=numeric class:pointed=is_pointed data-column=has_sentences.then(|| column.clone())>{content}</td> }
         };
-        let row = |row: &Vec<Cell>| view! { <tr>{row.iter().zip(&numeric).zip(&columns).map(cell).collect_view()}</tr> };
-        rows.iter().take(shown.get()).map(row).collect_view()
+        let row = |(at, row): (usize, &Vec<Cell>)| {
+            let cells = row.iter().zip(&numeric).zip(&columns).enumerate();
+            view! { <tr>{cells.map(|(column, it)| cell(pointed == Some((at, column)), it)).collect_view()}</tr> }
+        };
+        rows.iter()
+            .take(shown.get().max(pointed.map_or(0, |(row, _)| row + 1)))
+            .enumerate()
+            .map(row)
+            .collect_view()
     };
     let more = move || {
         let label =
@@ -81,6 +98,14 @@ pub fn result_table(session: Session, result_id: &str, table: TableView) -> AnyV
         </div>
     }
     .into_any()
+}
+
+fn reveal_pointed() {
+    if let Ok(Some(cell)) = document().query_selector(".card td.pointed") {
+        let options = web_sys::ScrollIntoViewOptions::new();
+        options.set_block(web_sys::ScrollLogicalPosition::Center);
+        cell.scroll_into_view_with_scroll_into_view_options(&options);
+    }
 }
 
 /// Intervals and percentages come as text, but line up with the numbers.

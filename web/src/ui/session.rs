@@ -9,7 +9,8 @@ use futures::lock::Mutex;
 use leptos::prelude::*;
 use leptos::task::spawn_local;
 use web_sys::Blob;
-use yates_agent::{Endpoint, Failure};
+use yates_agent::{Endpoint, Failure, Role};
+use yates_protocol::answer::CellPlace;
 use yates_protocol::project::{Item, Project, Record, Source, differences};
 use yates_protocol::worker::{Reply, Request, Stage};
 use yates_protocol::{Control, Policy, ToolCall, ToolError, ToolSpec, View};
@@ -36,6 +37,10 @@ pub struct Session {
     pub endpoint: RwSignal<Endpoint>,
     /// What that endpoint may be sent.
     pub policy: RwSignal<Policy>,
+    /// Once the user has chosen one.
+    pub role: RwSignal<Option<Role>>,
+    /// The result and the cell that a clicked number came from.
+    pub pointed: RwSignal<Option<(String, CellPlace)>>,
     pub sent: StoredValue<SentLog>,
     /// What the running task is doing.
     pub activity: RwSignal<Option<Stage>>,
@@ -59,8 +64,9 @@ pub struct Session {
 pub enum Entry {
     Table(Arc<Source>),
     Question(String),
-    /// It grows as the model writes.
-    Answer(ArcRwSignal<String>),
+    /// It grows as the model writes, and is emptied once it has been checked.
+    Draft(ArcRwSignal<String>),
+    Answer(Arc<yates_protocol::Answer>),
     Result {
         record: Arc<Record>,
         open: ArcRwSignal<bool>,
@@ -84,7 +90,8 @@ impl Entry {
             Item::Source(source) => Self::Table(source),
             Item::Result(record) => Self::Result { record, open: ArcRwSignal::new(true) },
             Item::Question(text) => Self::Question(text),
-            Item::Answer(text) => Self::Answer(ArcRwSignal::new(text)),
+            Item::Untraced(text) => Self::Draft(ArcRwSignal::new(text)),
+            Item::Answer(answer) => Self::Answer(answer),
         }
     }
 }
@@ -110,6 +117,8 @@ impl Session {
             save_state: RwSignal::new(SaveState::Saved),
             endpoint: RwSignal::new(stored_endpoint::load()),
             policy: RwSignal::default(),
+            role: RwSignal::default(),
+            pointed: RwSignal::default(),
             sent: StoredValue::default(),
             activity: RwSignal::default(),
             dialog: RwSignal::default(),
@@ -254,6 +263,17 @@ impl Session {
         });
     }
 
+    /// Opens or folds the card of a result, or of the one that made a table.
+    pub fn unfold(self, id: &str, is_open: bool) {
+        for entry in self.feed.read_untracked().iter() {
+            if let Entry::Result { record, open } = entry
+                && Item::Result(record.clone()).handles().any(|handle| handle == id)
+            {
+                open.set(is_open);
+            }
+        }
+    }
+
     pub fn show(self, dialog: Dialog) {
         self.dialog.set(Some(dialog));
     }
@@ -343,6 +363,12 @@ impl Session {
         let record = outcome.await.inspect_err(|error| {
             self.add(Entry::Error { title, error: error.clone(), call: Some(call.clone()), upload: None })
         })?;
+        // What a model only looks up takes no id and leaves no card.
+        if self.spec(&call.tool).is_some_and(|spec| !spec.is_listed()) && record.view.blocks.is_empty() {
+            let mut record = Arc::unwrap_or_clone(record);
+            record.view.result_id.clear();
+            return Ok(record.into());
+        }
         self.change(|project| project.add(Item::Result(record.clone())));
         self.add(Entry::Result { record: record.clone(), open });
         Ok(record)

@@ -7,7 +7,7 @@ use yates_protocol::{ColumnSummary, Control, TableSummary, ToolCall, ToolSpec, V
 use super::intake::pick_button;
 use super::project_panel::title;
 use super::saving::SaveState;
-use super::session::{Dialog, Entry, Session};
+use super::session::{Dialog, Session};
 use super::table_card::column_kind;
 use super::widgets::{button, icon, icons, simulated_badge};
 use crate::form;
@@ -82,14 +82,7 @@ fn link(session: Session, id: &str, label: AnyView) -> AnyView {
     let target = format!("#{id}");
     let follow = move |_| {
         session.menu_open.set(false);
-        for entry in session.feed.read().iter() {
-            if let Entry::Result { record, open } = entry
-                && (record.view.result_id == id
-                    || record.view.new_table.as_ref().is_some_and(|it| it.data_id == id))
-            {
-                open.set(true);
-            }
-        }
+        session.unfold(&id, true);
     };
     view! { <a class="item" href=target on:click=follow>{label}</a> }.into_any()
 }

@@ -1,10 +1,13 @@
 //! Matches the numbers of one sentence to the evidence.
 
+use std::rc::Rc;
+
 use yates_protocol::answer::{Number, Origin};
 
 use super::amounts::as_claimed;
 use super::evidence::{Evidence, Known, Line};
 use super::exempt::{convention, is_no_claim};
+use super::labels::Label;
 use super::names::{Mention, Name};
 use super::reading::{Kind, Reading, direction_of, qualified, readings};
 use super::scene::{Comparison, Scene};
@@ -26,6 +29,8 @@ struct Match<'a> {
     known: &'a Known,
     /// Whether the claim has the other sign, as it may when it looks from the other group's side.
     is_flipped: bool,
+    /// It heads its row, and is no chance match.
+    is_key: bool,
     merit: u32,
 }
 
@@ -51,7 +56,14 @@ impl<'a> Claims<'a> {
                 Some(it.at) == host && (it.numeral.step < 1.0 || it.numeral.value.abs() >= 100.0)
             };
             let host = self.numbers.iter().position(is_telling).map_or(&[][..], |host| &all[host]);
-            all.push(self.matches(self.claim(place), host));
+            let mut found = self.matches(self.claim(place), host);
+            // After "an SD of 3.15", what is read from the table of SDs comes from that row.
+            let keys = all.iter().flatten().filter(|it| it.is_key);
+            if found.iter().all(|it| !it.is_key) {
+                let is_in = |row: &Match| keys.clone().any(|key| std::ptr::eq(key.line, row.line));
+                found.retain(|it| is_in(it) || keys.clone().all(|key| key.line.table != it.line.table));
+            }
+            all.push(found);
         }
         let mut origins = Vec::new();
         while let Some(claim) = self.numbers.get(origins.len()) {
@@ -103,13 +115,30 @@ impl<'a> Claims<'a> {
                 let marks = [(4, is_exact), (3, is_named), (3, is_alike), (2, line.table.is_some())];
                 let merit = marks.iter().filter(|it| it.1).map(|it| it.0).sum::<u32>()
                     + support.overlap(known).count();
+                let numeral = claim.reading.numeral;
+                let is_key = known.is_key
+                    && (support.overlap(known).count() > 0 || numeral.value >= 10.0 * numeral.step);
                 found.push(Match {
+                    is_key,
                     line,
                     known,
                     is_flipped: value * claim.reading.numeral.value < 0.0,
                     merit,
                 });
             }
+        }
+        // The degrees of freedom of "F(2, 24) = 18" are those of the test that gave 18.
+        let test = self.numbers.iter().find(|it| it.at > claim.reading.at && it.kind != Kind::Df);
+        let is_of_test = |test: &&Reading| {
+            claim.reading.kind == Kind::Df
+                && test.at <= claim.reading.at + 5
+                && self.sentence.pieces[test.at - 1].is("=")
+                && test.kind == Kind::Statistic
+        };
+        if let Some(test) = test.filter(is_of_test) {
+            let has_test = |line: &Line| line.numbers.iter().any(|known| as_claimed(test, known).is_some());
+            is_sure = self.evidence.lines.iter().any(has_test);
+            found.retain(|it| !is_sure || has_test(it.line));
         }
         if !found.is_empty()
             && (!is_sure && support.is_outdone(self.evidence, &equals) || self.has_others_interval(claim))
@@ -148,7 +177,9 @@ impl<'a> Claims<'a> {
         let (mut is_named, mut side, mut compared) = (false, None, Comparison::default());
         for label in &line.labels {
             // The claim may be such a label, as the 10 of "10 mice" is.
-            if self.mentions.iter().any(|it| it.place.contains(&at) && label.family.contains(&it.name)) {
+            if known.is_key
+                || self.mentions.iter().any(|it| it.place.contains(&at) && label.family.contains(&it.name))
+            {
                 continue;
             }
             let scene = self.scene(&label.family);
@@ -160,10 +191,13 @@ impl<'a> Claims<'a> {
             }
             let owners = scene.owners(at);
             let shared = label.own.iter().filter(|name| owners.contains(name)).count();
-            // An interaction is not named by one of its factors and some other.
-            if shared < owners.len().min(label.own.len())
-                && !owners.iter().all(|name| label.own.contains(name))
-            {
+            // An interaction needs all its factors named, or else to be called one.
+            let is_whole = shared == label.own.len()
+                || shared == owners.len()
+                    && self.sentence.pieces.iter().any(|it| it.is("interact* depend* chang* slope*"));
+            let is_too_few = owners.len() > label.own.len()
+                && self.sentence.pieces.windows(2).any(|it| it[0].is("×") && it[1].number().is_none());
+            if !owners.is_empty() && !is_whole || is_too_few {
                 return None;
             }
             is_named |= shared > 0;
@@ -189,6 +223,23 @@ impl<'a> Claims<'a> {
         if is_same || known.is_echo {
             return is_same;
         }
+        let readings: Vec<Reading> = line.numbers.iter().map(|it| it.reading).collect();
+        let is_anothers = |family: &Rc<[Name]>| {
+            let mentions = theirs.iter().filter(|it| family.contains(&it.name)).collect();
+            let given = Scene { pieces: &line.pieces, numbers: &readings, mentions }.owners(known.reading.at);
+            let said = self.scene(family).owners(claim.reading.at);
+            !given.is_empty() && !said.is_empty() && !said.iter().any(|name| given.contains(name))
+        };
+        let is_label = |mentions: &[Mention], at: usize| mentions.iter().any(|it| it.place.contains(&at));
+        let is_label = is_label(&theirs, known.reading.at) || is_label(&self.mentions, claim.reading.at);
+        if !known.is_effect
+            && !is_label
+            && known.origin != Origin::User
+            && known.reading.numeral.value >= 1.0
+            && self.evidence.families.iter().any(is_anothers)
+        {
+            return false;
+        }
         let is_reversed =
             said[0].is_some() && said[0] == given[1] || said[1].is_some() && said[1] == given[0];
         let value = if known.is_effect && !known.is_ratio {
@@ -213,7 +264,7 @@ impl<'a> Claims<'a> {
 /// What is in brackets after an estimate is about the same group or term as that estimate.
 fn is_astray(line: &Line, host: &[Match]) -> bool {
     let is_other = |row: &Line| {
-        let is_rival = |ours: &super::evidence::Label| {
+        let is_rival = |ours: &Label| {
             let theirs = || row.labels.iter().flat_map(|label| &label.own);
             theirs().any(|name| ours.family.contains(name)) && !theirs().any(|name| ours.own.contains(name))
         };
@@ -248,6 +299,7 @@ fn range(opener: &Reading, lows: &[Match], highs: &[Match]) -> [Option<Origin>; 
         std::ptr::eq(low.line, high.line)
             && (low.is_flipped == high.is_flipped || has_zero)
             && !std::ptr::eq(low.known, high.known)
+            && (low.known.reading.kind == Kind::Limit) == (high.known.reading.kind == Kind::Limit)
     };
     if let Some((low, high)) = pairs.filter(is_pair).max_by_key(|(low, high)| low.merit + high.merit) {
         return [low, high].map(|it| Some(it.known.origin.clone()));

@@ -21,6 +21,7 @@ pub struct Context {
 pub struct Overlap {
     /// A bit for each of the claim's stems.
     shared: u32,
+    /// Whether a word right beside each number is the same.
     is_beside: bool,
 }
 
@@ -45,7 +46,7 @@ impl Context {
             .unwrap_or(at);
         let later = || after(pieces, last).map(|it| &pieces[it]).take_while(is_inside).filter(is_telling);
         let mut context = Self::of_words(earlier().take(1).chain(later().take(1)));
-        context.has_unit = pieces.get(last + 1).is_some_and(|next| is_telling(&next));
+        context.has_unit = pieces.get(last + 1).is_some_and(|next| is_telling(&next) && next.text.len() > 1);
         context.add(earlier().take(5).chain(later().take(4)));
         context
     }
@@ -55,7 +56,8 @@ impl Context {
             let word =
                 if word.is("mice") { "mouse" } else { word.text.strip_suffix('s').unwrap_or(&word.text) };
             let stem: String = word.chars().take(5).collect();
-            if self.stems.len() < 32 && !self.stems.contains(&stem) {
+            let is_unit = stem.chars().count() == 1 && !"pnftz".contains(&stem.to_lowercase());
+            if !is_unit && self.stems.len() < 32 && !self.stems.contains(&stem) {
                 self.stems.push(stem);
             }
         }

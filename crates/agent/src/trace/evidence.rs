@@ -8,15 +8,18 @@ use yates_protocol::answer::{CellPlace, Origin};
 
 use super::context::Context;
 use super::exempt::convention;
+use super::labels::{Label, Labelled, labelled};
 use super::names::{Name, Vocabulary};
 use super::reading::{Kind, Reading, kind_named, readings};
 use super::sentences::sentences;
-use super::tokens::{Piece, Token, pieces};
+use super::tokens::{Piece, Token, words};
 
 #[derive(Default)]
 pub struct Evidence {
     pub vocabulary: Vocabulary,
     pub lines: Vec<Line>,
+    /// The alternatives that the rows of each table are about, other than comparisons.
+    pub families: Vec<Rc<[Name]>>,
 }
 
 /// A table's row, or a sentence.
@@ -38,15 +41,8 @@ pub struct Known {
     pub is_ratio: bool,
     /// It is in a sentence, and a table has it too.
     pub is_echo: bool,
-}
-
-/// What a row is about, among the alternatives that the other rows are about.
-#[derive(Clone)]
-pub struct Label {
-    pub own: Vec<Name>,
-    /// In a comparison, what `own` is compared with. It is empty if that is an unnamed reference level.
-    pub baseline: Option<Vec<Name>>,
-    pub family: Rc<[Name]>,
+    /// It is one of the numbers that head its row.
+    pub is_key: bool,
 }
 
 const EFFECTS: &str = "difference estimate effect slope coefficient change";
@@ -65,6 +61,7 @@ impl Evidence {
                     || pieces[reading.at.saturating_sub(2)..].iter().take(4).any(|it| it.is(RATIOS)),
                 is_ratio,
                 is_echo: false,
+                is_key: false,
             };
             let numbers =
                 readings(pieces, sentence.own_from).into_iter().filter(|it| convention(pieces, it).is_none());
@@ -80,10 +77,10 @@ impl Evidence {
             None => Origin::Message,
         };
         let start = self.lines.len();
-        list(&sent["tables"]).iter().for_each(|table| self.add_table(table, &origin));
-        let rows = start..self.lines.len();
         let mut texts = Vec::new();
         gather_words(sent, "", &mut texts);
+        list(&sent["tables"]).iter().for_each(|table| self.add_table(table, &texts, &origin));
+        let rows = start..self.lines.len();
         texts.iter().for_each(|text| self.add_words(text, |about| origin(None, about)));
 
         let (rows, words) = self.lines[start..].split_at_mut(rows.len());
@@ -104,7 +101,12 @@ impl Evidence {
         }
     }
 
-    fn add_table(&mut self, table: &Value, origin: &impl Fn(Option<CellPlace>, &str) -> Origin) {
+    fn add_table(
+        &mut self,
+        table: &Value,
+        told: &[String],
+        origin: &impl Fn(Option<CellPlace>, &str) -> Origin,
+    ) {
         let title = table["title"].as_str().unwrap_or_default();
         let cells = |line: &Value| -> Vec<String> {
             line.as_str()
@@ -116,32 +118,11 @@ impl Evidence {
         let heads = cells(&table["columns"]);
         let rows: Vec<Vec<String>> =
             list(&table["rows"]).iter().map(cells).filter(|it| it.len() == heads.len()).collect();
-        let named =
-            (0..heads.len() - 1).take_while(|&column| is_naming(&heads[column], &rows, column)).count();
+        let Labelled { labels, named, keys } = labelled(&heads, &rows, told, &mut self.vocabulary);
         let first = self.lines.len();
-        let mut labels = vec![Vec::new(); rows.len()];
-        for column in 0..named {
-            self.add_labels(rows.iter().map(|row| row[column].as_str()), &mut labels);
-        }
-        // In a table of sizes or settings, the first numbers are what tells the rows apart.
-        let is_repeated = |width: &usize| {
-            (1..rows.len()).any(|at| rows[..at].iter().any(|row| row[..*width] == rows[at][..*width]))
-        };
-        let keys = if named == 0 && rows.len() > 1 {
-            1 + (1..heads.len().min(3)).take_while(is_repeated).count()
-        } else {
-            0
-        };
-        for column in 0..keys {
-            let names: Vec<Option<Name>> =
-                rows.iter().map(|row| self.vocabulary.add_key(&row[column], &heads[column])).collect();
-            let family: Rc<[Name]> = names.iter().flatten().copied().collect();
-            for (name, labels) in names.into_iter().zip(&mut labels) {
-                labels.extend(name.map(|name| Label {
-                    own: vec![name],
-                    baseline: None,
-                    family: family.clone(),
-                }));
+        for label in labels.iter().flatten().filter(|label| label.baseline.is_none()) {
+            if !self.families.contains(&label.family) {
+                self.families.push(label.family.clone());
             }
         }
         for (at, (row, labels)) in rows.iter().zip(labels).enumerate() {
@@ -178,59 +159,17 @@ impl Evidence {
                         is_effect,
                         is_ratio,
                         is_echo: false,
+                        is_key: column < keys,
                     }
                 }));
             }
             self.lines.push(line);
         }
     }
-
-    /// Reads labels such as `B - A`, `A, low`, `dose[5]` and `diet:sex`.
-    fn add_labels<'a>(&mut self, column: impl Iterator<Item = &'a str>, labels: &mut [Vec<Label>]) {
-        let mut side = |text: &str| -> Vec<Vec<Name>> {
-            let part = |part: &str| {
-                part.split([':', '[', ']', '×']).filter_map(|name| self.vocabulary.add(name)).collect()
-            };
-            text.split(", ").map(part).collect()
-        };
-        let read = |text: &str| match text
-            .split_once(" - ")
-            .or(text.split_once(" / "))
-            .or(text.split_once(" vs "))
-        {
-            Some((own, baseline)) => (side(own), Some(side(baseline))),
-            None => (side(text), text.ends_with(']').then(Vec::new)),
-        };
-        let rows: Vec<_> = column.map(read).collect();
-        for part in 0..rows.iter().map(|row| row.0.len()).max().unwrap_or(0) {
-            let names = |side: &Vec<Vec<Name>>| side.get(part).cloned().unwrap_or_default();
-            let family: Rc<[Name]> = rows
-                .iter()
-                .flat_map(|(own, baseline)| baseline.iter().chain([own]).flat_map(names))
-                .collect();
-            for ((own, baseline), labels) in rows.iter().zip(&mut *labels) {
-                let (own, baseline) = (names(own), baseline.as_ref().map(names));
-                let baseline = baseline.filter(|baseline| *baseline != own);
-                labels.extend((!own.is_empty()).then(|| Label { own, baseline, family: family.clone() }));
-            }
-        }
-    }
 }
 
 fn list(value: &Value) -> &[Value] {
     value.as_array().map_or(&[], Vec::as_slice)
-}
-
-fn words(text: &str) -> Vec<Piece> {
-    pieces(text, 0..text.len())
-}
-
-/// Whether a column says what its rows are about. Numbers do so only at the start, as doses do.
-fn is_naming(head: &str, rows: &[Vec<String>], column: usize) -> bool {
-    let is_text =
-        |row: &Vec<String>| words(&row[column]).iter().any(|it| it.token == Token::Word && !it.is("to"));
-    let is_level = words(head).iter().any(|it| it.is("level comparison group"));
-    !words(head).iter().any(|it| it.is("role method severity")) && (is_level || rows.iter().any(is_text))
 }
 
 /// Every text but the tables' rows. A count becomes a phrase, such as "1728 total".

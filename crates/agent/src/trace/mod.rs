@@ -5,6 +5,7 @@ mod claims;
 mod context;
 mod evidence;
 mod exempt;
+mod labels;
 mod names;
 mod reading;
 mod scene;

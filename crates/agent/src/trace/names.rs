@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::reading::BREAKS;
-use super::tokens::{Piece, Token, pieces};
+use super::reading::{BREAKS, direction_of};
+use super::tokens::{Piece, Token, words};
 
 /// A place in the [`Vocabulary`].
 pub type Name = usize;
@@ -46,11 +46,11 @@ impl Vocabulary {
     }
 
     pub fn add_key(&mut self, number: &str, head: &str) -> Option<Name> {
-        self.insert(number, pieces(head, 0..head.len()).into_iter().next().map(|word| word.text))
+        self.insert(number, words(head).into_iter().next().map(|word| word.text))
     }
 
     fn insert(&mut self, label: &str, unit: Option<String>) -> Option<Name> {
-        let words = pieces(label, 0..label.len()).into_iter().filter(counts).map(|it| it.text).collect();
+        let words = words(label).into_iter().filter(counts).map(|it| it.text).collect();
         let entry = Some(Entry { words, unit }).filter(|it| (1..=8).contains(&it.words.len()))?;
         Some(self.0.iter().position(|known| *known == entry).unwrap_or_else(|| {
             self.0.push(entry);
@@ -101,13 +101,19 @@ impl Entry {
             places.next().filter(|&at| is_form_of(word, &sentence[at].text)).map(|at| at + 1)
         })?;
         let Some(unit) = &self.unit else { return Some(end) };
-        let earlier = sentence[..start].iter().rev().take_while(|it| it.number().is_none()).take(5);
+        // Reactors are bioreactors.
+        let is_unit =
+            |it: &Piece| is_form_of(unit, &it.text) || it.text.len() >= 7 && unit.ends_with(&it.text);
+        // A word right after another number is that number's.
+        let is_free =
+            |at: &usize| sentence[at.saturating_sub(1)..=*at].iter().all(|it| it.number().is_none());
+        let earlier = (0..start).rev().take_while(is_free).take(5).map(|at| &sentence[at]);
         let mut near = earlier
             .chain(sentence[end..].iter().take_while(|it| it.token == Token::Word || it.is("=")).take(2));
         // "80% and 95% power", and "10 mice bring 82%, and 12 bring 88%".
-        let is_listed = sentence.get(end).is_some_and(|it| it.is("and or"))
-            && sentence.get(end + 2).is_some_and(|it| is_form_of(unit, &it.text));
-        (is_listed || near.any(|it| is_form_of(unit, &it.text))).then_some(end)
+        let is_listed =
+            sentence.get(end).is_some_and(|it| it.is("and or")) && sentence.get(end + 2).is_some_and(is_unit);
+        (is_listed || near.any(is_unit)).then_some(end)
     }
 
     fn has_word(&self, piece: &Piece) -> bool {
@@ -166,7 +172,7 @@ fn is_baseline(sentence: &[Piece], at: usize, earlier: Option<&Mention>) -> bool
     lead.by_ref()
         .filter(|&it| !sentence[it].is(FILLERS) && !sentence[it].is("to"))
         .take(2)
-        .take_while(|&it| !sentence[it].is(BREAKS))
+        .take_while(|&it| compares(it) || !sentence[it].is(BREAKS) && direction_of(&sentence[it]) == 0)
         .any(compares)
 }
 

@@ -35,9 +35,9 @@ const LINKS: &str =
 const INTERVAL: &str = "ci cis interval intervals confidence limits";
 const HEDGES: &str = "about roughly around approx* nearly almost ~ ≈ some near close circa";
 const UP: &str = "higher greater larger bigger heavier taller longer more above increas* rais* rise* rose rising gain* \
-                  adds added adding boost* up exceed* lift* lengthen* extend* elevat* climb*";
+                  adds added adding boost* up exceed* lift* lengthen* extend* elevat* climb* outyield*";
 const DOWN: &str = "lower* less fewer smaller lighter shorter below decreas* reduc* fall* fell drop* loss lose* lost cut cuts \
-                    down declin* shorten* shrank shrink* suppress* trail* deficit off";
+                    down declin* shorten* shrank shrink* suppress* trail* deficit off cost costs remov*";
 pub const BREAKS: &str = ", ; — and but while whereas";
 
 #[derive(Clone, Copy, Debug)]
@@ -100,7 +100,10 @@ pub fn qualified(pieces: &[Piece], at: usize) -> Option<(usize, usize)> {
     let host = before(pieces, open)
         .take_while(|&it| !pieces[it].is(BREAKS))
         .find(|&it| pieces[it].number().is_some_and(|it| !it.is_spelt))?;
-    Some((host, open))
+    // In "at 40 °C (95% CI ...)" the number only sets the scene.
+    let is_setting =
+        host > 0 && pieces[host - 1].is("at on per after day week") && pieces[host].number()?.step == 1.0;
+    (!is_setting).then_some((host, open))
 }
 
 /// The numbers from the place `from` on.
@@ -111,7 +114,19 @@ pub fn readings(pieces: &[Piece], from: usize) -> Vec<Reading> {
         if second > 1 && all[second - 2].opens_range {
             continue;
         }
-        let Some(kind) = range_kind(pieces, low, high) else { continue };
+        let Some(kind) = range_kind(pieces, low, high) else {
+            // "An SEM of 0.3 for A and 0.4 for B".
+            let is_listed = pieces[high.at - 1].is("and vs versus")
+                && high.numeral.step < 1.0
+                && high.kind == Kind::Unstated;
+            if is_listed
+                && matches!(low.kind, Kind::Sd | Kind::Se | Kind::P | Kind::Statistic)
+                && qualified(pieces, low.at) == qualified(pieces, high.at)
+            {
+                all[second].kind = low.kind;
+            }
+            continue;
+        };
         let direction = if low.direction == 0 { high.direction } else { low.direction };
         // In "2.3 to 2.5 million" and "56 to 62%", the first end takes the unit of the second.
         let unit =
@@ -160,6 +175,7 @@ fn read(pieces: &[Piece], at: usize) -> Option<Reading> {
         ends_with(&["< ≤ under below"]) || ends_with(&["less fewer", "than"]) || ends_with(&["at", "most"]);
     let is_above =
         ends_with(&["> ≥ over above"]) || ends_with(&["more greater", "than"]) || ends_with(&["at", "least"]);
+    let is_above = is_above || matches!(&pieces[at + 1..], [or, more, ..] if or.is("or") && more.is("more"));
     let side = i8::from(is_above) - i8::from(is_below);
     let is_hedged = ends_with(&[HEDGES]) || ends_with(&[HEDGES, ". to a"]);
     let kind = kind(pieces, at);
@@ -175,7 +191,13 @@ fn kind(pieces: &[Piece], at: usize) -> Kind {
         open > 0 && pieces[open].is("(") && cue(&pieces[open - 1]) == Some(Kind::Statistic)
     });
     let is_df = |ahead: usize| next(ahead, "df") || next(ahead, "degree*") && next(ahead + 1, "of");
-    if is_of_test || is_df(1) || next(1, "and") && is_df(3) || next(1, "error residual") && is_df(2) {
+    let words = (1..4).take_while(|&ahead| {
+        pieces
+            .get(at + ahead)
+            .is_some_and(|it| it.is("-") || it.token == Token::Word && !it.is("with on and"))
+    });
+    if is_of_test || is_df(1) || next(1, "and") && is_df(3) || words.into_iter().any(|ahead| is_df(ahead + 1))
+    {
         return Kind::Df;
     }
     if at > 0 && pieces[at - 1].is("±") {
@@ -218,6 +240,8 @@ fn direction(pieces: &[Piece], at: usize) -> i8 {
         .by_ref()
         .take(reach)
         .take_while(|&it| !pieces[it].is("; above below"))
+        // In "cuts weight gain by 3", the gain is what was measured.
+        .filter(|&it| reach < 3 || !pieces[it].is("gain loss"))
         .map(|it| direction_of(&pieces[it]));
     following.chain(preceding).find(|&direction| direction != 0).unwrap_or(0)
 }

@@ -55,6 +55,8 @@ impl Scene<'_> {
         if count > 1 {
             let mut names: Vec<Name> =
                 self.mentions.iter().filter(|it| it.place.end <= first).map(|it| it.name).collect();
+            let last = self.mentions.iter().rfind(|it| it.place.end <= first).map(|it| self.listed_with(it));
+            names = last.filter(|last| last.len() == count).unwrap_or(names);
             names.dedup();
             if names.is_empty() {
                 names = self.mentions.iter().map(|it| it.name).collect();
@@ -75,9 +77,10 @@ impl Scene<'_> {
             return Vec::new();
         }
         // "than A (20.1)" gives the number to A, and "higher than A, at 24.8" does not.
+        let open = before(self.pieces, at).find(|&it| self.pieces[it].is("("));
         let is_close = |it: &Mention| {
-            self.pieces[it.place.end..at].iter().take_while(|it| !it.is("(")).all(|it| !it.is(BREAKS))
-                && at <= it.place.end + 4
+            let between = &self.pieces[it.place.end..open.filter(|&open| open >= it.place.end).unwrap_or(at)];
+            between.len() <= 4 && between.iter().all(|it| !it.is(BREAKS))
         };
         let mut earlier =
             self.mentions.iter().rev().filter(|it| it.place.end <= at && self.is_in_reach(it, at));
@@ -99,6 +102,11 @@ impl Scene<'_> {
     }
 
     pub fn comparison(&self, at: usize) -> Comparison {
+        if before(self.pieces, at).any(|it| self.pieces[it].is("("))
+            && self.pieces[at..].iter().take_while(|it| !it.is(")")).any(|it| it.is("respectively"))
+        {
+            return Comparison::default();
+        }
         let at = self.host(at).unwrap_or(at);
         let earlier = || {
             self.mentions.iter().copied().rev().filter(|it| it.place.end <= at && self.is_in_reach(it, at))
@@ -138,13 +146,17 @@ impl Scene<'_> {
             .rfind(|&it| {
                 self.pieces[it].is("and or but while whereas ; ,")
                     && before(self.pieces, at).any(|seen| seen == it)
+                    || self.pieces[it].is(")") && self.pieces[it..at].iter().any(|it| it.is("within"))
             })
             .unwrap_or(0);
         let is_spent = self
             .numbers
             .iter()
             .any(|it| (mention.place.end..clause).contains(&it.at) && Some(it.kind) == kind);
-        !is_spent
+        // A number that heads a row speaks only for the next number.
+        let is_key = mention.place.len() == 1 && self.has_number(mention.place.clone());
+        let is_passed = is_key && self.numbers.iter().any(|it| (mention.place.end..clause).contains(&it.at));
+        !(is_spent || is_passed)
             && (before(self.pieces, at).any(|it| it == mention.place.start)
                 || !self.has_number(mention.place.end..at))
     }
@@ -205,7 +217,7 @@ impl Scene<'_> {
                     return None;
                 } else if let Some(other) = kind(place) {
                     let is_like = other == kind(at)?
-                        || other == Kind::Unstated
+                        || place > at && other == Kind::Unstated
                         || place < at && kind(at)? == Kind::Unstated;
                     return (has_link && is_like).then_some(place);
                 }

@@ -1,6 +1,7 @@
 //! Whether a sentence has a number the right way round.
 
-use super::evidence::{Known, Label};
+use super::evidence::Known;
+use super::labels::Label;
 use super::names::Name;
 use super::reading::{BREAKS, Kind, Reading, before, direction_of};
 use super::scene::Comparison;
@@ -21,7 +22,7 @@ pub struct Claim<'a> {
 pub fn orientation(label: &Label, baseline: &[Name], compared: &Comparison) -> Option<i8> {
     let has = |said: &[Name], names: &[Name]| said.iter().any(|name| names.contains(name));
     // The name of the factor, in `dose[5]`, stands for no level in particular.
-    let level = if baseline.is_empty() { &label.own[label.own.len() - 1..] } else { &label.own[..] };
+    let level = &label.own[label.own.len() - 1..];
     let side = |said: &[Name]| match (has(said, level), has(said, baseline)) {
         (false, false) if !said.is_empty() && !has(said, &label.own) => None,
         (own, other) => Some(i8::from(own) - i8::from(other)),
@@ -40,7 +41,15 @@ impl Claim<'_> {
         let is_reversed = side == Some(-1);
         let change = if is_factor { known.reading.numeral.value - 1.0 } else { value }
             * if is_reversed { -1.0 } else { 1.0 };
-        let direction = if own_direction == 0 { compared.direction } else { own_direction };
+        // "The hazard is lower, with a ratio of 0.2".
+        let mut stated = self.sentence.pieces.iter().map(direction_of).filter(|&it| it != 0);
+        let only = stated.next().filter(|_| {
+            is_factor && !numeral.is_percent && stated.next().is_none() && compared.baselines.is_empty()
+        });
+        let direction = [own_direction, compared.direction, only.unwrap_or(0)]
+            .into_iter()
+            .find(|&it| it != 0)
+            .unwrap_or(0);
         // "52 above the treated group" names neither side as the result does.
         let is_unclear = side == Some(0) && self.is_followed_by("than above below", 6);
         // An interval may reach past zero, whichever way its estimate points.
@@ -58,6 +67,7 @@ impl Claim<'_> {
             return is_consistent && !(is_reversed && known.is_effect && compared.is_subtraction);
         }
         is_consistent
+            && known.reading.kind != Kind::Statistic
             && (is_reversed
                 || !numeral.has_sign && !compared.is_subtraction && self.is_size(known, direction))
     }
@@ -73,10 +83,14 @@ impl Claim<'_> {
                     .iter()
                     .any(|it| direction_of(it) != 0 || it.is("gap apart differ differs differed shortfall"))
             } else {
-                clause.any(|it| direction_of(it) < 0 || it.is("gap differ differs differed"))
+                clause.any(|it| direction_of(it) < 0 || it.is("gap differ differs differed beat*"))
                     || self.is_followed_by("gap apart", 3)
             };
-        direction != 0 && (known.is_effect || known.reading.kind != Kind::Mean) || known.is_effect && is_said
+        if known.is_effect {
+            direction != 0 || is_said
+        } else {
+            direction < 0 && matches!(known.reading.kind, Kind::Unstated | Kind::Limit)
+        }
     }
 
     fn is_followed_by(self, words: &str, within: usize) -> bool {

@@ -1,6 +1,8 @@
 //! A short number such as 6 or 35% is nearly always somewhere in the results. These rules ask that the
 //! words around it bear the match out.
 
+use yates_protocol::answer::Origin;
+
 use super::amounts::is_rival;
 use super::context::{Context, Overlap};
 use super::evidence::{Evidence, Known, Line};
@@ -29,7 +31,9 @@ impl<'a> Support<'a> {
 
     /// Both are said to be an SD, say.
     pub fn is_alike(&self, known: &Known) -> bool {
-        self.claim.reading.kind == known.reading.kind && known.reading.kind != Kind::Unstated
+        let (said, given) = (self.claim.reading.kind, known.reading.kind);
+        said == given && given != Kind::Unstated
+            || said == Kind::Margin && matches!(given, Kind::Sd | Kind::Se)
     }
 
     fn is_short(&self) -> bool {
@@ -47,9 +51,21 @@ impl<'a> Support<'a> {
             });
             return self.claim.interval.is_none() && (!self.is_short() || speaks_of_limits);
         }
+        let has = |words: &str| pieces.iter().any(|it| it.is(words));
+        let is_ci = claim.kind == Kind::Limit && has("ci confidence") && !has("range iqr");
+        let is_numerator = pieces.get(claim.at + 1).is_some_and(|it| it.is("of /"))
+            && pieces[claim.at + 1..].iter().take(3).any(|it| it.number().is_some());
+        if is_ci
+            && known.reading.kind != Kind::Limit
+            && line.numbers.iter().any(|it| it.reading.kind == Kind::Limit)
+            || is_numerator && known.reading.kind == Kind::Count && line.table.is_some()
+        {
+            return false;
+        }
         if self.is_alike(known)
-            || self.overlap(known).count() > 0 && claim.kind != Kind::Df
             || claim.side != 0 && claim.side == known.reading.side
+            || self.overlap(known).count() > 0
+                && (claim.kind != Kind::Df || claim.side != 0 && known.origin != Origin::User)
         {
             return true;
         }
@@ -64,7 +80,9 @@ impl<'a> Support<'a> {
             && !known.context.counts_rows()
             && !known.is_effect;
         let has_decimals = claim.numeral.step < 1.0;
+        let has_lost_percent = given.is_percent && !claim.numeral.is_percent && value == given.value;
         !(is_faint
+            || has_lost_percent
             || is_other_kind
             || is_no_change
             || line.table.is_none()
@@ -77,9 +95,17 @@ impl<'a> Support<'a> {
     pub fn is_outdone(&self, evidence: &Evidence, equals: &[&Known]) -> bool {
         let overlap = equals.iter().map(|known| self.overlap(known)).fold(Overlap::default(), Overlap::with);
         let is_alike = equals.iter().any(|known| self.is_alike(known));
+        // Two digits that agree exactly are seldom chance, so one word is not enough to say that they are.
+        let said = self.claim.reading.numeral;
+        let is_exact = said.value.abs() >= 10.0 * said.step
+            && equals.iter().any(|known| {
+                known.is_effect || known.reading.numeral.value == said.value && known.origin != Origin::User
+            });
         let beats = |rival: &Known| {
             let is_fair = is_rival(self.claim.reading, rival) && (self.is_alike(rival) || !is_alike);
-            is_fair && self.overlap(rival).beats(overlap, is_alike && rival.reading.kind != Kind::P)
+            is_fair
+                && (!is_exact || is_alike || self.overlap(rival).count() >= 2)
+                && self.overlap(rival).beats(overlap, is_alike && rival.reading.kind != Kind::P)
         };
         self.is_short() && evidence.lines.iter().flat_map(|line| &line.numbers).any(beats)
     }

@@ -47,6 +47,10 @@ const SPELT: &str = "zero one two three four five six seven eight nine ten eleve
 const DASHES: [char; 5] = ['-', '−', '–', '‑', '‐'];
 const RAISED: &str = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
+pub fn words(text: &str) -> Vec<Piece> {
+    pieces(text, 0..text.len())
+}
+
 /// The pieces of `text[within]`. Markdown's marks of emphasis are left out.
 pub fn pieces(text: &str, within: Range<usize>) -> Vec<Piece> {
     let (mut pieces, mut at) = (Vec::<Piece>::new(), within.start);
