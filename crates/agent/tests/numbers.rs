@@ -1,5 +1,7 @@
-//! The number check, on answers that were written without sight of it.
+//! The number check, on the model-written answers of `tests/answers`.
 
+use proptest::test_runner::{Config, TestRng, TestRunner};
+use proptest::{collection::vec, prelude::any, sample::select};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use yates_agent::{Conversation, Tracer};
@@ -84,8 +86,36 @@ fn tally(name: &str) -> Tally {
 
 #[test]
 fn altered_numbers_are_caught_and_faithful_ones_pass() {
-    for name in ["first", "second", "third", "fourth"] {
-        let Tally { faithful, marked, altered, caught } = tally(name);
-        //assert!(100 * caught >= 95 * altered && 100 * marked <= 2 * faithful);
-    }
+    let tallies = ["first", "second", "third", "fourth"].map(tally);
+    let total = |count: fn(&Tally) -> usize| tallies.iter().map(count).sum::<usize>();
+    assert!(total(|it| it.altered) >= 200);
+    assert!(100 * total(|it| it.caught) >= 95 * total(|it| it.altered));
+    assert!(100 * total(|it| it.marked) <= 2 * total(|it| it.faithful));
+}
+
+/// No rule was written or changed for this set, so it shows how the check does on new answers.
+#[test]
+fn most_are_caught_in_answers_that_the_rules_were_not_fitted_to() {
+    let Tally { faithful, marked, altered, caught } = tally("unseen");
+    assert!(100 * caught >= 80 * altered && 100 * marked <= 4 * faithful);
+}
+
+#[test]
+fn any_text_can_be_checked() {
+    const BITS: &str = "A B - – ( ) [ ] | , . % ± e × 10 ^ ⁻⁹ 1 0 3.34 1,728 1e999 99999999999999999999999 p < = F to vs than higher \
+                        CI 95% and respectively \n \n| ** é million df of {{r1}} # 1. twenty-";
+    let bits: Vec<&str> = BITS.split(' ').collect();
+    let strategy = (vec((select(bits), any::<bool>()), 0..30), vec(0..30usize, 3));
+    let mut runner =
+        TestRunner::new_with_rng(Config::with_cases(1500), TestRng::deterministic_rng(Default::default()));
+    let outcome = runner.run(&strategy, |(pieces, cuts)| {
+        let text = |skip: usize| -> String { pieces.iter().skip(skip).map(|(bit, gap)| format!("{bit}{}", if *gap { " " } else { "" })).collect() };
+        let rows: Vec<String> = cuts.iter().map(|&cut| format!("{} | {}", text(cut + 20), text(cut))).collect();
+        let sent = json!({"result_id": "r1", "summary": text(cuts[0]), "tables": [{"title": "T", "columns": "Level | Mean", "rows": rows}]});
+        let traced = tracer(&text(cuts[1]), &[sent]).trace(&text(0));
+        assert!(traced.numbers.windows(2).all(|pair| pair[0].span.end <= pair[1].span.start));
+        assert!(traced.numbers.iter().all(|number| traced.markdown.get(number.span.clone()).is_some()));
+        Ok(())
+    });
+    outcome.unwrap();
 }

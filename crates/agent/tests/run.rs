@@ -3,9 +3,13 @@
 use futures::FutureExt;
 use futures::executor::block_on;
 use serde_json::{Value, json};
-use yates_agent::{Conversation, Failure, MOST_TURNS, Message, RequestedCall, Turn, run};
+use yates_agent::{
+    Agent, Conversation, Failure, Host, MOST_TURNS, Message, Prompt, RequestedCall, Role, Turn,
+};
+use yates_protocol::answer::{CellPlace, Origin, Part};
 use yates_protocol::{
-    Block, Category, Cell, Exposure, Interpretation, Policy, TableView, ToolCall, ToolError, View,
+    Answer, Block, Category, Cell, Exposure, Interpretation, Policy, TableView, ToolCall, ToolError, View,
+    Warning,
 };
 
 fn says(text: &str) -> Turn {
@@ -21,8 +25,9 @@ fn calls(calls: &[(&str, &str)]) -> Turn {
     Turn { calls: calls.iter().map(call).collect(), ..Turn::default() }
 }
 
-/// `fails` fails and `hangs` never ends. Every outcome holds a private cell.
-async fn fake_tool(call: &ToolCall) -> Result<View, ToolError> {
+/// `fails` fails, `hangs` never ends, and `naive` warns. Every outcome holds a private cell.
+async fn fake_tool(call: &ToolCall, result_id: String) -> Result<View, ToolError> {
+    let means = [("A", 21.4), ("B", 24.8)].map(|(level, mean)| vec![Cell::text(level), Cell::number(mean)]);
     match call.tool.as_str() {
         "fails" => {
             Err(ToolError::new(Category::UnknownColumn, "No such column.", "Pick dose.").quoting("PRIVATE"))
@@ -30,13 +35,27 @@ async fn fake_tool(call: &ToolCall) -> Result<View, ToolError> {
         "hangs" => std::future::pending().await,
         tool => Ok(View {
             tool: tool.into(),
-            result_id: "r1".into(),
+            result_id,
             source_data_id: None,
             title: String::new(),
             interpretation: Interpretation { summary: format!("{tool} ran"), ..Interpretation::default() },
-            warnings: Vec::new(),
+            warnings: match tool {
+                "naive" => vec![
+                    Warning::new("rows_not_independent", "Rows repeat.")
+                        .suggesting(ToolCall::new("fit", json!({}))),
+                    Warning::new("unused_columns", "Routine."),
+                ],
+                _ => Vec::new(),
+            },
             rows: None,
-            blocks: vec![Block::Table(TableView::new("Rows", &["id"], [vec![Cell::text("PRIVATE")]]))],
+            blocks: vec![
+                Block::Table(TableView::new(
+                    "Rows",
+                    &["id", "y"],
+                    [vec![Cell::text("PRIVATE"), Cell::number(77.7)]],
+                )),
+                Block::Table(TableView::new("Means", &["Level", "Mean"], means).aggregate()),
+            ],
             r_code: None,
             methods: Vec::new(),
             new_table: None,
@@ -52,30 +71,53 @@ async fn fake_tool(call: &ToolCall) -> Result<View, ToolError> {
 #[derive(Default)]
 struct Bench {
     conversation: Conversation,
+    policy: Policy,
+    script: std::collections::VecDeque<Turn>,
     /// What the model was shown, a conversation for each of its turns.
     shown: Vec<Conversation>,
     ran: Vec<ToolCall>,
+    views: Vec<View>,
+    answers: Vec<Answer>,
+}
+
+impl Host for Bench {
+    async fn chat(&mut self, prompt: Prompt<'_>) -> Result<Turn, Failure> {
+        self.shown.push(prompt.conversation.clone());
+        self.script.pop_front().ok_or(Failure::Unreachable("the end of the script".into()))
+    }
+
+    async fn call(&mut self, call: ToolCall) -> Result<View, ToolError> {
+        self.ran.push(call.clone());
+        let view = fake_tool(&call, format!("r{}", self.views.len() + 1)).await?;
+        self.views.push(view.clone());
+        Ok(view)
+    }
+
+    fn view(&self, result_id: &str) -> Option<View> {
+        self.views.iter().find(|view| view.result_id == result_id).cloned()
+    }
+
+    fn show(&mut self, answer: Answer) {
+        self.answers.push(answer);
+    }
 }
 
 impl Bench {
-    async fn play(&mut self, script: impl IntoIterator<Item = Turn>) -> Result<(), Failure> {
-        let mut script = script.into_iter();
-        self.conversation.ask("Does B matter?");
-        let chat = async |conversation: &Conversation, _: &[_]| {
-            self.shown.push(conversation.clone());
-            script.next().ok_or(Failure::Unreachable("the end of the script".into()))
-        };
-        let call_tool = async |call: ToolCall| {
-            self.ran.push(call.clone());
-            fake_tool(&call).await
-        };
-        run(&mut self.conversation, &[], Policy::default(), chat, call_tool).await
+    async fn play_on(
+        &mut self,
+        conversation: &mut Conversation,
+        script: impl IntoIterator<Item = Turn>,
+    ) -> Result<(), Failure> {
+        self.script = script.into_iter().take(2 * MOST_TURNS).collect();
+        conversation.ask("Does B matter? We hoped for 30.5.");
+        Agent { role: Role::Analyst, specs: &[], policy: self.policy }.run(conversation, self).await
     }
 
     fn after(script: impl IntoIterator<Item = Turn>, expected: Result<(), Failure>) -> Self {
         let mut bench = Self::default();
-        assert_eq!(block_on(bench.play(script)), expected);
-        bench
+        let mut conversation = Conversation::default();
+        assert_eq!(block_on(bench.play_on(&mut conversation, script)), expected);
+        Self { conversation, ..bench }
     }
 }
 
@@ -160,10 +202,10 @@ fn a_failed_request_keeps_the_results_so_far() {
 
 #[test]
 fn cancelling_leaves_a_conversation_that_can_go_on() {
-    let mut bench = Bench::default();
+    let (mut bench, mut conversation) = (Bench::default(), Conversation::default());
     let script = [calls(&[("fit", "{}"), ("hangs", "{}"), ("means", "{}")])];
-    assert_eq!(bench.play(script).now_or_never(), None);
-    assert_eq!(block_on(bench.play([says("Here is what I have.")])), Ok(()));
+    assert_eq!(bench.play_on(&mut conversation, script).now_or_never(), None);
+    assert_eq!(block_on(bench.play_on(&mut conversation, [says("Here is what I have.")])), Ok(()));
 
     assert_eq!(bench.ran.len(), 2);
     let seen = results(&bench.shown[1]);
@@ -172,29 +214,92 @@ fn cancelling_leaves_a_conversation_that_can_go_on() {
 }
 
 #[test]
-fn a_model_is_shown_the_everyday_tools_and_the_last_few_that_it_asked_for() {
-    let spec = |name: &str| yates_protocol::ToolSpec {
-        name: name.into(),
-        title: name.to_uppercase(),
-        group: String::new(),
-        description: String::new(),
-        parameters: json!({}),
+fn run_tool_reaches_any_tool_with_its_arguments_as_text_or_as_an_object() {
+    let script = calls(&[
+        ("run_tool", r#"{"name": "fit", "arguments": "{\"y\": 1}"}"#),
+        ("run_tool", r#"{"name": "fit", "arguments": {"y": 1}}"#),
+        ("run_tool", r#"{"name": "fit", "arguments": "y = 1"}"#),
+    ]);
+    let bench = Bench::after([script, says("Done.")], Ok(()));
+    assert_eq!(bench.ran, vec![ToolCall::new("fit", json!({"y": 1})); 2]);
+    assert_eq!(results(&bench.conversation)[2].1["remediation"]["category"], "invalid_argument");
+}
+
+fn fit() -> Turn {
+    calls(&[("fit", "{}")])
+}
+
+#[test]
+fn a_number_points_to_its_cell_or_to_the_user() {
+    let bench = Bench::after([fit(), says("B averaged 24.8, short of 30.5.")], Ok(()));
+    let origins: Vec<_> =
+        bench.answers[0].prose().flat_map(|it| &it.numbers).map(|it| it.origin.clone()).collect();
+    let cell = Some(CellPlace { table: "Means".into(), row: 1, column: 1 });
+    assert_eq!(
+        origins,
+        [Origin::Result { result_id: "r1".into(), cell, about: "Means: B, Mean".into() }, Origin::User]
+    );
+}
+
+#[test]
+fn an_unmatched_number_goes_back_once_and_is_then_marked() {
+    let mended = Bench::after([fit(), says("A averaged 24.8."), says("A averaged 21.4.")], Ok(()));
+    assert_eq!((mended.answers.len(), mended.answers[0].not_computed()), (1, vec![]));
+    assert!(
+        matches!(mended.shown[2].messages().last(), Some(Message::User(text)) if text.contains(": 24.8."))
+    );
+
+    // The reminder quotes the number, and that must not make it the user's.
+    let stubborn = Bench::after([fit(), says("The gap is 3.4."), says("The gap is 3.4.")], Ok(()));
+    assert_eq!((stubborn.answers.len(), stubborn.answers[0].not_computed()), (1, vec!["3.4"]));
+}
+
+#[test]
+fn a_doubted_answer_is_shown_marked_if_no_other_comes() {
+    let bench =
+        Bench::after([fit(), says("It is 3.4.")], Err(Failure::Unreachable("the end of the script".into())));
+    assert_eq!(bench.answers[0].not_computed(), ["3.4"]);
+}
+
+#[test]
+fn the_check_does_not_confirm_a_guess_at_a_withheld_value() {
+    let bench = Bench::after([fit(), says("It is 77.7."), says("It is 77.7.")], Ok(()));
+    assert_eq!(bench.answers[0].not_computed(), ["77.7"]);
+}
+
+#[test]
+fn a_reference_becomes_the_block_after_its_paragraph_and_a_broken_one_goes_back() {
+    let text = "See {{r1 means}} for both.\nB leads.\n\n{{r1}}\n\nThat is all.";
+    let bench = Bench::after([fit(), says("{{r1 figure}} {{r9}}"), says(text)], Ok(()));
+    let block = |place| Part::Block { result_id: "r1".into(), place };
+    let prose = |text: &str| Part::Prose(text.into());
+    assert_eq!(
+        bench.answers[0].parts,
+        [prose("See the table below for both.\nB leads."), block(1), block(0), prose("That is all.")]
+    );
+    assert!(format!("{:?}", bench.shown[2]).contains("{{r1 figure}} and {{r9}}"));
+}
+
+#[test]
+fn a_serious_warning_stays_with_the_answer_unless_the_model_put_it_right() {
+    let cautions = |script: Vec<Turn>| -> Vec<String> {
+        Bench::after(script, Ok(())).answers.remove(0).cautions.into_iter().map(|it| it.message).collect()
     };
-    let specs = ["analyze", "a", "b", "c", "d", "e"].map(spec);
-    let mut script = [
-        calls(&[("describe_tool", r#"{"name": "b"}"#), ("describe_tool", r#"{"name": "z"}"#)]),
-        calls(&[("e", ""), ("d", ""), ("c", ""), ("a", "")]),
-        says("Done."),
-    ]
-    .into_iter();
-    let (mut conversation, mut offers) = (Conversation::default(), Vec::new());
-    let chat = async |_: &Conversation, offered: &[yates_protocol::ToolSpec]| {
-        assert!(offered.last().unwrap().description.contains("a (A), b (B), c (C), d (D), e (E)"));
-        offers.push(offered.iter().map(|spec| spec.name.as_str()).collect::<Vec<_>>().join(" "));
-        Ok(script.next().unwrap())
-    };
-    block_on(run(&mut conversation, &specs, Policy::default(), chat, async |call| fake_tool(&call).await))
-        .unwrap();
-    assert_eq!(offers, ["analyze describe_tool", "analyze b describe_tool", "analyze a c d e describe_tool"]);
-    assert_eq!(results(&conversation)[1].1["error"], "There is no tool 'z'.");
+    let naive = || calls(&[("naive", "{}")]);
+    assert_eq!(cautions(vec![naive(), says("All is well.")]), ["Rows repeat."]);
+    assert_eq!(cautions(vec![naive(), fit(), says("See {{r2 Means}}.")]), [""; 0]);
+    assert_eq!(cautions(vec![naive(), fit(), says("See {{r1 Means}} and {{r2 Means}}.")]), ["Rows repeat."]);
+}
+
+#[test]
+fn a_conversation_that_held_rows_is_not_sent_once_they_are_not_allowed() {
+    let (mut bench, mut conversation) =
+        (Bench { policy: Policy::RowsAllowed, ..Bench::default() }, Conversation::default());
+    assert_eq!(block_on(bench.play_on(&mut conversation, [fit(), says("Done.")])), Ok(()));
+    assert!(format!("{:?}", bench.shown).contains("PRIVATE"));
+
+    let mut saved: Conversation = serde_json::from_value(json!(conversation)).unwrap();
+    let mut strict = Bench::default();
+    assert_eq!(block_on(strict.play_on(&mut saved, [says("Hello.")])), Err(Failure::HoldsRows));
+    assert_eq!(strict.shown, []);
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 use yates_agent::{Message, Prompt, RequestedCall, Role, Turn};
-use yates_protocol::ToolCall;
+use yates_protocol::{ToolCall, ToolSpec};
 use yates_tools::specs;
 
 use super::*;
@@ -90,7 +90,8 @@ fn each_scorer_fails_a_transcript_that_breaks_its_rule() {
     expect("benchmark", &["finishes"], &|steps| steps.push(Step::Says(" ")));
     expect("xenograft-sheet", &["right_tool"], &|steps| drop(steps.remove(3)));
     expect("cage-diet", &["right_unit"], &|steps| {
-        amend(&mut steps[1], "/treatments/0/applied_to", json!("mouse"))
+        amend(&mut steps[1], "/units", json!([{"name": "mouse", "per_treatment": 16}]));
+        amend(&mut steps[1], "/treatments/0/applied_to", json!("mouse"));
     });
     expect("spine-density", &["right_tool", "right_unit"], &|steps| {
         steps[1] = calls("compare_groups", json!({"response": "spines", "factor": "genotype"}));
@@ -124,13 +125,8 @@ fn a_role_asks_for_tools_that_exist_and_fits_a_small_context() {
             let properties = &specs().iter().find(|spec| spec.name == name).unwrap().parameters["properties"];
             assert!(arguments.iter().all(|it| *it == "*" || properties.get(it).is_some()), "{name}");
         }
-        let endpoint = yates_agent::Endpoint::default();
-        let prompt = Prompt {
-            system: role.prompt(),
-            tools: &role.tools(specs()),
-            conversation: &Conversation::default(),
-        };
-        let body = endpoint.chat_request(prompt).unwrap().body.unwrap();
+        let tool = |spec: &ToolSpec| json!({"type": "function", "function": {"name": spec.name, "description": spec.description, "parameters": spec.portable_parameters()}});
+        let body = format!("{}{}", role.prompt(), role.tools(specs()).iter().map(tool).collect::<Value>());
         std::fs::write(format!("/tmp/{role:?}.json"), &body).unwrap();
         assert!(body.len() < 16_000, "{role:?}: {}", body.len());
     }

@@ -12,6 +12,7 @@ mod hand_off;
 mod invariance;
 mod languages;
 mod layouts;
+mod lookups;
 mod models;
 mod normalised;
 mod numbers;

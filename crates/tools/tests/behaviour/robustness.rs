@@ -174,6 +174,8 @@ fn argument(schema: &Value, handles: &Handles, random: &mut ChaCha8Rng) -> Value
             }
             call
         }
+        _ if schema["description"] == "The tool." => json!(specs().choose(random).unwrap().name),
+        _ if schema["description"] == "Such as r2." => json!(format!("r{}", random.random_range(1..40))),
         (_, Some("design")) => json!(handles.designs.choose(random).map(|(id, _)| id)),
         // A column and a value drawn apart would hardly ever fit each other.
         ("object", _) if schema["required"] == json!(["column", "value"]) && random.random_bool(0.8) => {
