@@ -57,10 +57,10 @@ test("a model's mistake goes back to it, and its call can be edited", async ({ a
 });
 
 test("a model's markup is shown as text", async ({ app, page, model }) => {
-  model.script = [{ text: `<img src=x onerror=alert(1)> ![plot](${model.origin}/x.png) [go](javascript:x)` }];
+  model.script = [{ text: `<img src=x onerror=alert()> ![plot](${model.origin}/x.png) [go](javascript:x)` }];
   await app.connect(model.origin);
   await app.ask("Hello");
-  await expect(page.locator(".answer")).toContainText(/<img src=x onerror=alert\(1\)>.*javascript:x/);
+  await expect(page.locator(".answer")).toContainText(/<img src=x onerror=alert\(\)>.*javascript:x/);
   await expect(page.locator(".answer :is(img, a)")).toHaveCount(0);
 });
 
@@ -68,7 +68,7 @@ test("Cancel hangs up on the model, and the conversation goes on", async ({ app,
   model.script = [{ text: "Let me think", hangs: true }, { text: "Back again." }];
   await app.connect(model.origin);
   await app.ask("First");
-  await expect(page.locator(".answer")).toHaveText("Let me think");
+  await expect(page.locator(".draft")).toContainText(/Let me think\s*Its numbers have not been checked/);
   await app.button("Cancel").click();
   await expect.poll(() => model.openReplies).toBe(0);
 

@@ -79,8 +79,16 @@ test("an exported project opens whole, and replays to the same numbers", async (
   expect(replay).toMatchObject({ same: true, steps: [{ id: "d1" }, { id: "r1" }] });
 });
 
-test("the sample of each project format opens", async ({ app }) => {
+test("a project of format 2 opens with its checked answer, plate and run sheet", async ({ app, page }) => {
+  await app.pick("sample.yates", readFileSync(inProject("tests/projects/format-2.yates")));
+  await expect(page.locator(".answer").getByRole("link", { name: "3.34" })).toBeVisible();
+  await expect(page.locator(".plate svg")).toBeVisible();
+  await expect(page.locator(".card").filter({ hasText: "Box-Behnken" }).first()).toBeVisible();
+});
+
+test("a project of format 1 opens, and can be worked on", async ({ app, page }) => {
   await app.pick("sample.yates", readFileSync(inProject("tests/projects/format-1.yates")));
+  await expect(page.locator(".draft")).toContainText("B is 3.34 above A");
   await expect(app.card("r2").locator("figure svg").first()).toBeVisible();
   await app.card("r2").getByRole("button", { name: "Check assumptions" }).click();
   await expect(app.card("r4")).toContainText("Check assumptions");

@@ -97,7 +97,7 @@ fn altered_numbers_are_caught_and_faithful_ones_pass() {
 #[test]
 fn most_are_caught_in_answers_that_the_rules_were_not_fitted_to() {
     let Tally { faithful, marked, altered, caught } = tally("unseen");
-    assert!(100 * caught >= 80 * altered && 100 * marked <= 4 * faithful);
+    assert!(100 * caught >= 90 * altered && 100 * marked <= 3 * faithful);
 }
 
 #[test]
@@ -106,8 +106,10 @@ fn any_text_can_be_checked() {
                         CI 95% and respectively \n \n| ** é million df of {{r1}} # 1. twenty-";
     let bits: Vec<&str> = BITS.split(' ').collect();
     let strategy = (vec((select(bits), any::<bool>()), 0..30), vec(0..30usize, 3));
-    let mut runner =
-        TestRunner::new_with_rng(Config::with_cases(1500), TestRng::deterministic_rng(Default::default()));
+    let mut runner = TestRunner::new_with_rng(
+        Config { failure_persistence: None, ..Config::with_cases(1500) },
+        TestRng::deterministic_rng(Default::default()),
+    );
     let outcome = runner.run(&strategy, |(pieces, cuts)| {
         let text = |skip: usize| -> String { pieces.iter().skip(skip).map(|(bit, gap)| format!("{bit}{}", if *gap { " " } else { "" })).collect() };
         let rows: Vec<String> = cuts.iter().map(|&cut| format!("{} | {}", text(cut + 20), text(cut))).collect();

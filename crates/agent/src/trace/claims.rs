@@ -1,37 +1,22 @@
 //! Matches the numbers of one sentence to the evidence.
 
-use std::rc::Rc;
-
 use yates_protocol::answer::{Number, Origin};
 
 use super::amounts::as_claimed;
-use super::evidence::{Evidence, Known, Line};
+use super::coherence::{Match, best, drop_strangers, is_astray, range};
+use super::evidence::{Evidence, Line};
 use super::exempt::{convention, is_no_claim};
-use super::labels::Label;
-use super::names::{Mention, Name};
-use super::reading::{Kind, Reading, direction_of, qualified, readings};
-use super::scene::{Comparison, Scene};
+use super::names::Mention;
+use super::reading::{Kind, Reading, qualified, readings};
 use super::sentences::Sentence;
-use super::signs::{Claim, orientation};
+use super::signs::Claim;
 use super::support::Support;
-use super::tokens::Piece;
 
 pub struct Claims<'a> {
-    evidence: &'a Evidence,
-    sentence: &'a Sentence,
-    numbers: Vec<Reading>,
-    mentions: Vec<Mention>,
-}
-
-/// A known number that a claim can stand for.
-struct Match<'a> {
-    line: &'a Line,
-    known: &'a Known,
-    /// Whether the claim has the other sign, as it may when it looks from the other group's side.
-    is_flipped: bool,
-    /// It heads its row, and is no chance match.
-    is_key: bool,
-    merit: u32,
+    pub evidence: &'a Evidence,
+    pub sentence: &'a Sentence,
+    pub numbers: Vec<Reading>,
+    pub mentions: Vec<Mention>,
 }
 
 impl<'a> Claims<'a> {
@@ -65,6 +50,7 @@ impl<'a> Claims<'a> {
             }
             all.push(found);
         }
+        drop_strangers(&mut all);
         let mut origins = Vec::new();
         while let Some(claim) = self.numbers.get(origins.len()) {
             match &all[origins.len()..] {
@@ -118,8 +104,14 @@ impl<'a> Claims<'a> {
                 let numeral = claim.reading.numeral;
                 let is_key = known.is_key
                     && (support.overlap(known).count() > 0 || numeral.value >= 10.0 * numeral.step);
+                let is_faint = support.is_short()
+                    && !is_named
+                    && !is_alike
+                    && support.overlap(known).count() == 0
+                    && !known.context.counts_rows();
                 found.push(Match {
                     is_key,
+                    is_faint,
                     line,
                     known,
                     is_flipped: value * claim.reading.numeral.value < 0.0,
@@ -165,150 +157,5 @@ impl<'a> Claims<'a> {
             is_known |= line.numbers[low].reading.kind == Kind::Limit;
         }
         is_known
-    }
-
-    /// `None` if the sentence gives the number to another group, or the wrong sign. Otherwise, whether it
-    /// names the right group.
-    fn agreement(&self, claim: Claim<'_>, line: &Line, known: &Known, value: f64) -> Option<bool> {
-        if line.table.is_none() {
-            return self.agrees_with_words(claim, line, known, value).then_some(false);
-        }
-        let at = claim.reading.at;
-        let (mut is_named, mut side, mut compared) = (false, None, Comparison::default());
-        for label in &line.labels {
-            // The claim may be such a label, as the 10 of "10 mice" is.
-            if known.is_key
-                || self.mentions.iter().any(|it| it.place.contains(&at) && label.family.contains(&it.name))
-            {
-                continue;
-            }
-            let scene = self.scene(&label.family);
-            if let Some(baseline) = &label.baseline {
-                compared = scene.comparison(at);
-                side = Some(orientation(label, baseline, &compared)?);
-                is_named |= side != Some(0);
-                continue;
-            }
-            let owners = scene.owners(at);
-            let shared = label.own.iter().filter(|name| owners.contains(name)).count();
-            // An interaction needs all its factors named, or else to be called one.
-            let is_whole = shared == label.own.len()
-                || shared == owners.len()
-                    && self.sentence.pieces.iter().any(|it| it.is("interact* depend* chang* slope*"));
-            let is_too_few = owners.len() > label.own.len()
-                && self.sentence.pieces.windows(2).any(|it| it[0].is("×") && it[1].number().is_none());
-            if !owners.is_empty() && !is_whole || is_too_few {
-                return None;
-            }
-            is_named |= shared > 0;
-        }
-        claim.has_right_sign(known, value, side, &compared).then_some(is_named)
-    }
-
-    /// A result's sentence says who its numbers belong to less plainly than its tables do. So where a table
-    /// has the number too, the sentence bears out only a claim with the same names around it.
-    fn agrees_with_words(&self, claim: Claim<'_>, line: &Line, known: &Known, value: f64) -> bool {
-        let around = |mentions: &[Mention], at: usize| {
-            let next = mentions.iter().position(|it| it.place.start > at).unwrap_or(mentions.len());
-            [mentions[..next].iter().rfind(|it| it.place.end <= at), mentions.get(next)]
-                .map(|it| it.map(|it| it.name))
-        };
-        let theirs = self.evidence.vocabulary.mentions(&line.pieces);
-        let [said, given] = [around(&self.mentions, claim.reading.at), around(&theirs, known.reading.at)];
-        let directions =
-            |pieces: &[Piece]| pieces.iter().map(direction_of).filter(|&it| it != 0).collect::<Vec<_>>();
-        let has_same_sign = value * claim.reading.numeral.value >= 0.0;
-        let is_same =
-            said == given && has_same_sign && directions(&line.pieces) == directions(&self.sentence.pieces);
-        if is_same || known.is_echo {
-            return is_same;
-        }
-        let readings: Vec<Reading> = line.numbers.iter().map(|it| it.reading).collect();
-        let is_anothers = |family: &Rc<[Name]>| {
-            let mentions = theirs.iter().filter(|it| family.contains(&it.name)).collect();
-            let given = Scene { pieces: &line.pieces, numbers: &readings, mentions }.owners(known.reading.at);
-            let said = self.scene(family).owners(claim.reading.at);
-            !given.is_empty() && !said.is_empty() && !said.iter().any(|name| given.contains(name))
-        };
-        let is_label = |mentions: &[Mention], at: usize| mentions.iter().any(|it| it.place.contains(&at));
-        let is_label = is_label(&theirs, known.reading.at) || is_label(&self.mentions, claim.reading.at);
-        if !known.is_effect
-            && !is_label
-            && known.origin != Origin::User
-            && known.reading.numeral.value >= 1.0
-            && self.evidence.families.iter().any(is_anothers)
-        {
-            return false;
-        }
-        let is_reversed =
-            said[0].is_some() && said[0] == given[1] || said[1].is_some() && said[1] == given[0];
-        let value = if known.is_effect && !known.is_ratio {
-            value * f64::from(known.reading.direction)
-        } else {
-            value
-        };
-        claim.has_right_sign(
-            known,
-            value,
-            (known.is_effect && is_reversed).then_some(-1),
-            &Comparison::default(),
-        )
-    }
-
-    fn scene(&self, family: &[Name]) -> Scene<'_> {
-        let mentions = self.mentions.iter().filter(|it| family.contains(&it.name));
-        Scene { pieces: &self.sentence.pieces, numbers: &self.numbers, mentions: mentions.collect() }
-    }
-}
-
-/// What is in brackets after an estimate is about the same group or term as that estimate.
-fn is_astray(line: &Line, host: &[Match]) -> bool {
-    let is_other = |row: &Line| {
-        let is_rival = |ours: &Label| {
-            let theirs = || row.labels.iter().flat_map(|label| &label.own);
-            theirs().any(|name| ours.family.contains(name)) && !theirs().any(|name| ours.own.contains(name))
-        };
-        if row.table == line.table {
-            !std::ptr::eq(row, line)
-        } else {
-            line.labels.iter().all(|it| it.baseline.is_none()) && line.labels.iter().any(is_rival)
-        }
-    };
-    let mut rows = host.iter().map(|it| it.line).filter(|it| it.table.is_some()).peekable();
-    line.table.is_some()
-        && rows.clone().any(is_other)
-        && rows.all(|row| is_other(row) || row.table != line.table && !shares_name(row, line))
-}
-
-fn shares_name(a: &Line, b: &Line) -> bool {
-    a.labels
-        .iter()
-        .flat_map(|label| &label.own)
-        .any(|name| b.labels.iter().any(|label| label.own.contains(name)))
-}
-
-fn best(matches: &[Match]) -> Option<Origin> {
-    matches.iter().max_by_key(|it| it.merit).map(|it| it.known.origin.clone())
-}
-
-/// Both ends of an interval come from one line, and are seen from one side.
-fn range(opener: &Reading, lows: &[Match], highs: &[Match]) -> [Option<Origin>; 2] {
-    let pairs = lows.iter().flat_map(|low| highs.iter().map(move |high| (low, high)));
-    let is_pair = |(low, high): &(&Match, &Match)| {
-        let has_zero = [low, high].iter().any(|it| it.known.reading.numeral.value == 0.0);
-        std::ptr::eq(low.line, high.line)
-            && (low.is_flipped == high.is_flipped || has_zero)
-            && !std::ptr::eq(low.known, high.known)
-            && (low.known.reading.kind == Kind::Limit) == (high.known.reading.kind == Kind::Limit)
-    };
-    if let Some((low, high)) = pairs.filter(is_pair).max_by_key(|(low, high)| low.merit + high.merit) {
-        return [low, high].map(|it| Some(it.known.origin.clone()));
-    }
-    let is_interval = |all: &[Match]| all.iter().all(|it| it.known.reading.kind == Kind::Limit);
-    match [best(lows), best(highs)] {
-        [Some(_), Some(_)] if opener.kind == Kind::Limit || is_interval(lows) || is_interval(highs) => {
-            [None, None]
-        }
-        ends => ends,
     }
 }

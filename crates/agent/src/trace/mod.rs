@@ -1,7 +1,9 @@
 //! The number check: finds where each number of an answer came from. `docs/agent.md` has its rules.
 
+mod agreement;
 mod amounts;
 mod claims;
+mod coherence;
 mod context;
 mod evidence;
 mod exempt;

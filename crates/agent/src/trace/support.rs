@@ -36,7 +36,7 @@ impl<'a> Support<'a> {
             || said == Kind::Margin && matches!(given, Kind::Sd | Kind::Se)
     }
 
-    fn is_short(&self) -> bool {
+    pub fn is_short(&self) -> bool {
         let numeral = self.claim.reading.numeral;
         numeral.value.abs() < 100.0 * numeral.step && !self.claim.is_in_range
     }

@@ -67,6 +67,9 @@ pub fn pieces(text: &str, within: Range<usize>) -> Vec<Piece> {
                 (Token::Word, length + word_length(&rest[length..]))
             }
             Some((numeral, length)) => (Token::Number(numeral), length),
+            None if rest.starts_with("http://") || rest.starts_with("https://") => {
+                (Token::Word, rest.find(|it: char| it.is_whitespace() || it == ')').unwrap_or(rest.len()))
+            }
             None if letter.is_alphabetic() => spelt(rest).unwrap_or((Token::Word, word_length(rest))),
             None => (Token::Mark, letter.len_utf8()),
         };

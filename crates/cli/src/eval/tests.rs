@@ -127,7 +127,6 @@ fn a_role_asks_for_tools_that_exist_and_fits_a_small_context() {
         }
         let tool = |spec: &ToolSpec| json!({"type": "function", "function": {"name": spec.name, "description": spec.description, "parameters": spec.portable_parameters()}});
         let body = format!("{}{}", role.prompt(), role.tools(specs()).iter().map(tool).collect::<Value>());
-        std::fs::write(format!("/tmp/{role:?}.json"), &body).unwrap();
         assert!(body.len() < 16_000, "{role:?}: {}", body.len());
     }
 }
