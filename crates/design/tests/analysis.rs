@@ -71,17 +71,19 @@ fn false_findings() {
     let plots = Recipe { hard_to_change: vec!["A".into()], replicates: Some(3), ..Recipe::default() };
     for (name, design, failed) in [
         ("Full factorial, 3 factors", design(FullFactorial, 3, Recipe::default()), 0),
+        ("5 factors in 8 runs", design(FractionalFactorial, 5, runs(8)), 0),
         ("Full factorial, 4 factors", design(FullFactorial, 4, Recipe::default()), 0),
         ("The same with a failed run", design(FullFactorial, 4, Recipe::default()), 1),
         ("7 factors in 16 runs, and 3 centre runs", design(FractionalFactorial, 7, centres(3)), 0),
         ("Plackett-Burman, 7 factors in 12 runs", design(PlackettBurman, 7, runs(12)), 0),
         ("Definitive screening, 6 factors", design(DefinitiveScreening, 6, Recipe::default()), 0),
+        ("Latin hypercube, 3 factors in 20 runs", design(LatinHypercube, 3, runs(20)), 0),
         ("Box-Behnken, 3 factors", design(BoxBehnken, 3, Recipe::default()), 0),
         ("Split plot, 3 factors in 6 whole plots", design(SplitPlot, 3, plots), 0),
     ] {
         let [terms, signals, found] = rates(design, failed, 1000).map(|rate| 100.0 * rate);
         println!("| {name} | {terms:.1}% | {signals:.1}% | {found:.0}% |");
-        assert!(signals < 12.0);
+        assert!(signals < 8.0);
     }
 }
 

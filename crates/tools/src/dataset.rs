@@ -114,7 +114,7 @@ impl Dataset {
         if let Some(runs) = self.stored_runs().filter(|_| is_back) {
             let columns = runs.responses.iter().filter_map(|name| self.table.column(name).ok());
             let filled: Vec<&str> = columns.filter(|it| it.missing() < it.len()).map(Column::name).collect();
-            return next_steps_with(json!({"result_id": self.id}), &filled, None);
+            return next_steps_with(json!({"result_id": self.id}), &runs.outline, &filled, None);
         }
         let call = ToolCall::new("analyze", json!({"data_id": self.id}));
         let offer = Offer { label: "Analyse as planned".into(), call, ready: true };

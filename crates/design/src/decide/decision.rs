@@ -3,12 +3,14 @@
 use serde::Serialize;
 use yates_protocol::format;
 
-use super::{Proposal, Question, Signal};
-use crate::doe::ModelOrder;
+use super::{Fit, Gain, Proposal, Question, Signal};
+use crate::doe::{ModelOrder, plain_term};
 
 /// The gains that earn the whole benefit: of the results' range from one run, and in the terms' mean power.
 const FULL_IMPROVEMENT: f64 = 0.005;
 const FULL_POWER_GAIN: f64 = 0.05;
+/// A mixture's coefficients are not effects, so its gain is the fall in a prediction's standard error, in noise SDs.
+const FULL_PRECISION_GAIN: f64 = 0.15;
 const COST_WEIGHT: f64 = 0.5;
 const RISK_WEIGHT: f64 = 0.25;
 const WORTH_RUNNING: f64 = 0.1;
@@ -31,6 +33,7 @@ pub enum Action {
 #[serde(rename_all = "snake_case")]
 pub enum Gate {
     Budget,
+    Outlier,
     Convergence,
     Rank,
     Signal,
@@ -64,9 +67,14 @@ pub struct Decision {
 
 impl Score {
     fn of(question: &Question, proposal: &Proposal) -> Self {
+        let Gain { before, after, .. } = &proposal.gain;
         let benefit = match &proposal.search {
             Some(search) => search.expected_gain / FULL_IMPROVEMENT,
-            None => (proposal.gain.after.mean_power() - proposal.gain.before.mean_power()) / FULL_POWER_GAIN,
+            None if question.design.space().is_mixture() => before
+                .standard_error()
+                .zip(after.standard_error())
+                .map_or(1.0, |(before, after)| (before - after) / FULL_PRECISION_GAIN),
+            None => (after.mean_power() - before.mean_power()) / FULL_POWER_GAIN,
         };
         let (benefit, added) = (benefit.clamp(0.0, 1.0), proposal.runs.len() as f64);
         let cost = added / (added + question.design.runs.len() as f64);
@@ -104,13 +112,30 @@ pub(super) fn some_of(terms: &[&str]) -> String {
     format::list(terms.iter().take(5).copied().chain(rest.as_deref()))
 }
 
+pub(super) fn some_terms(terms: &[&str]) -> String {
+    let plain: Vec<String> = terms.iter().map(|term| plain_term(term)).collect();
+    some_of(&plain.iter().map(String::as_str).collect::<Vec<_>>())
+}
+
 fn gated(question: &Question, proposal: &Proposal) -> Option<(Gate, Action, String)> {
     let (barred, after) = (barred_terms(question, proposal), &proposal.gain.after);
+    let spoiler = proposal.fits.iter().filter(|fit| !fit.predicts_well()).find_map(Fit::outlying_run);
+    let lack = match proposal.seeks_curve() {
+        true => "the centre runs show a curve, but not which factors bend".into(),
+        false => format!("the runs so far cannot estimate {}", some_terms(&barred)),
+    };
     Some(if question.runs_left() == Some(0) {
         (
             Gate::Budget,
             Action::Stop,
             format!("the budget of {} is spent", format::counted(question.campaign.budget?, "run")),
+        )
+    } else if let Some(number) = spoiler {
+        let run = question.name_of_run(number);
+        (
+            Gate::Outlier,
+            Action::Refine,
+            format!("{run} is so far from the others that the model predicts poorly"),
         )
     } else if proposal.convergence.should_stop {
         (Gate::Convergence, Action::Stop, "the last two waves made a negligible difference".into())
@@ -119,16 +144,12 @@ fn gated(question: &Question, proposal: &Proposal) -> Option<(Gate, Action, Stri
             Gate::Rank,
             Action::Redesign,
             format!(
-                "the runs cannot estimate {}, and those proposed are not enough to mend that",
-                some_of(&barred)
+                "{lack}, and it takes at least {} to mend that",
+                format::counted(proposal.runs.len() + after.shortfall, "new run")
             ),
         )
     } else if !barred.is_empty() {
-        (
-            Gate::Rank,
-            Action::Augment,
-            format!("the runs so far cannot estimate {}, and the new wave mends that", some_of(&barred)),
-        )
+        (Gate::Rank, Action::Augment, format!("{lack}, and the new wave mends that"))
     } else if proposal.fits.iter().all(|fit| fit.signal() == Signal::None) {
         (Gate::Signal, Action::Refine, "the results cannot be told from pure noise".into())
     } else {
@@ -138,8 +159,11 @@ fn gated(question: &Question, proposal: &Proposal) -> Option<(Gate, Action, Stri
 
 fn scored(proposal: &Proposal, score: &Score, confident: bool) -> (Action, &'static str) {
     match (score.composite >= WORTH_RUNNING, &proposal.search) {
+        (true, Some(_)) if score.risk > 1.0 - LEAST_Q_SQUARED => {
+            (Action::Augment, "the model is still rough, and needs more runs to find the best settings")
+        }
         (true, Some(_)) => (Action::Augment, "better settings than those tried are likely"),
-        (true, None) => (Action::Augment, "the gain in power is worth the cost"),
+        (true, None) => (Action::Augment, "the gain in precision is worth the cost"),
         _ if !confident => {
             (Action::Refine, "more runs like these promise little, and the model is too uncertain to stop on")
         }
@@ -151,7 +175,7 @@ fn scored(proposal: &Proposal, score: &Score, confident: bool) -> (Action, &'sta
             (Action::Refine, "little is left to gain, but a target is out of reach")
         }
         (_, Some(_)) => (Action::Stop, "the model expects next to no improvement from more runs"),
-        (_, None) => (Action::Stop, "more runs would add little power"),
+        (_, None) => (Action::Stop, "more runs would add little precision"),
     }
 }
 

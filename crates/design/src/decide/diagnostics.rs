@@ -5,8 +5,9 @@ use yates_protocol::format;
 
 use super::{
     Fit, Proposal, Question, Signal,
-    decision::{LEAST_Q_SQUARED, barred_terms, some_of},
+    decision::{barred_terms, some_of, some_terms},
 };
+use crate::doe::plain_term;
 
 const LEAST_POWER: f64 = 0.8;
 const LEAST_G_EFFICIENCY: f64 = 50.0;
@@ -49,12 +50,16 @@ impl Diagnostics {
     pub(super) fn of(question: &Question, proposal: &Proposal) -> Self {
         let mut issues = Vec::from_iter(budget(question));
         issues.extend(
-            proposal.fits.iter().flat_map(|fit| [uncertainty(fit), missing(question, fit)]).flatten(),
+            proposal
+                .fits
+                .iter()
+                .flat_map(|fit| [outlier(question, fit), uncertainty(fit), missing(question, fit)])
+                .flatten(),
         );
         issues.extend(
             [
                 rank(question, proposal),
-                power(proposal),
+                power(proposal).filter(|_| !question.design.space().is_mixture()),
                 g_efficiency(proposal),
                 boundary(proposal),
                 target(proposal),
@@ -105,6 +110,20 @@ fn missing(question: &Question, fit: &Fit) -> Option<Issue> {
     })
 }
 
+fn outlier(question: &Question, fit: &Fit) -> Option<Issue> {
+    let run = format::capitalised(&question.name_of_run(fit.outlying_run()?));
+    let message = format!(
+        "{run} gave a result for '{}' far from what the other runs predict. It has not been left out.",
+        fit.response
+    );
+    Some(issue(
+        "OUTLIER",
+        Severity::Warning,
+        message,
+        "Correct a slip, or leave it blank if the run failed. If it is real, repeat it.",
+    ))
+}
+
 fn uncertainty(fit: &Fit) -> Option<Issue> {
     let (name, p, calibration) =
         (&fit.response, format::p_clause(fit.noise_p_value), &fit.surrogate.calibration);
@@ -121,7 +140,7 @@ fn uncertainty(fit: &Fit) -> Option<Issue> {
             format!("The evidence that '{name}' is more than noise is weak ({p})."),
             "Treat the predictions as tentative until the next wave bears them out.",
         ),
-        Signal::Clear if calibration.q_squared < LEAST_Q_SQUARED => (
+        Signal::Clear if !fit.predicts_well() => (
             "HIGH_UNCERTAINTY",
             format!(
                 "The model predicts only {} of the variance in '{name}' when runs are left out.",
@@ -151,11 +170,11 @@ fn rank(question: &Question, proposal: &Proposal) -> Option<Issue> {
             format::counted(more, "run")
         ),
     };
-    (!barred.is_empty()).then(|| {
+    (!barred.is_empty() && !proposal.seeks_curve()).then(|| {
         issue(
             "RANK_DEFICIENT",
             Severity::Warning,
-            format!("The runs so far cannot estimate {}.", some_of(&barred)),
+            format!("The runs so far cannot estimate {}.", some_terms(&barred)),
             recommendation,
         )
     })
@@ -176,7 +195,8 @@ fn power(proposal: &Proposal) -> Option<Issue> {
     let ((term, power), (severity, recommendation)) =
         (proposal.gain.after.weakest().filter(|(_, power)| *power < LEAST_POWER)?, of_polynomial(proposal));
     let message = format!(
-        "With the proposed runs, the power for {term} is {}, for a coefficient as large as the noise's SD.",
+        "With the proposed runs, the power for {} is {}, for a coefficient as large as the noise's SD.",
+        plain_term(term),
         format::percent(power)
     );
     Some(issue("LOW_POWER", severity, message, recommendation))

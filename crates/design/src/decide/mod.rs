@@ -4,6 +4,7 @@ mod convergence;
 mod decision;
 mod diagnostics;
 mod learn;
+mod model;
 mod optimise;
 
 pub use convergence::{Convergence, Measure};
@@ -13,12 +14,12 @@ pub use learn::{Gain, Quality};
 pub use optimise::{MOST_GOALS, Search};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use yates_stats::{Progress, Result};
+use yates_stats::{Error, Fault, Progress, Result};
 
 use crate::{
-    doe::{Design, Goal, ModelOrder, Run},
+    doe::{Design, Goal, ModelOrder, Run, analysis::Analysis},
     propose::Acquisition,
-    surrogate::{Observations, Options, Surrogate},
+    surrogate::{Kind, Observations, Options, Surrogate, noise_p_value},
 };
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -49,6 +50,8 @@ pub struct Question<'a> {
     /// If empty, it is worked out from the waves.
     pub history: &'a [f64],
     pub seed: u32,
+    /// Whether a sentence may say which run had an odd result.
+    pub may_name_runs: bool,
 }
 
 /// Whether a response depends on the settings.
@@ -64,6 +67,8 @@ pub struct Fit {
     pub response: String,
     pub surrogate: Surrogate,
     pub noise_p_value: f64,
+    /// `None` if the runs support no polynomial.
+    analysis: Option<Analysis>,
 }
 
 pub struct Round {
@@ -87,12 +92,42 @@ struct Proposal {
     convergence: Convergence,
 }
 
+impl Proposal {
+    /// Whether the new runs are to find out which factors make the curve that the centre runs show.
+    fn seeks_curve(&self) -> bool {
+        !self.gain.added_terms.is_empty()
+            && self.fits.iter().flat_map(|fit| &fit.analysis).any(Analysis::is_curved)
+    }
+}
+
 impl Fit {
-    fn new(design: &Design, response: usize, options: Options, progress: &dyn Progress) -> Result<Self> {
-        let surrogate =
-            Surrogate::fit(design.space(), Observations::of(design, response)?, options, progress)?;
-        let noise_p_value = surrogate.noise_p_value(design.space(), progress)?;
-        Ok(Self { response: design.responses[response].name.clone(), surrogate, noise_p_value })
+    fn new(
+        question: &Question,
+        response: usize,
+        options: impl Fn(Option<&Analysis>) -> Options,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
+        let (design, seen) = (question.design, Observations::of(question.design, response)?);
+        let analysis = match Analysis::of(design, response, question.order, 0.95, progress) {
+            Err(error @ Error::Refused { fault: Fault::Cancelled, .. }) => return Err(error),
+            analysis => analysis.ok(),
+        };
+        let noise_p_value = match &analysis {
+            Some(analysis) => analysis.noise_p_value,
+            None => noise_p_value(design.space(), &seen, progress)?,
+        };
+        let surrogate = Surrogate::fit(design.space(), seen, options(analysis.as_ref()), progress)?;
+        Ok(Self { response: design.responses[response].name.clone(), surrogate, noise_p_value, analysis })
+    }
+
+    fn predicts_well(&self) -> bool {
+        self.surrogate.calibration.q_squared >= decision::LEAST_Q_SQUARED
+    }
+
+    /// The number of a run that the others contradict. What only a polynomial misses, and a process follows, is none.
+    pub fn outlying_run(&self) -> Option<u32> {
+        let is_followed = self.surrogate.kind() == Kind::Process && self.predicts_well();
+        self.analysis.as_ref()?.outlying_run.filter(|_| !is_followed)
     }
 
     pub fn signal(&self) -> Signal {
@@ -119,6 +154,10 @@ impl Question<'_> {
 
     fn runs_left(&self) -> Option<usize> {
         self.campaign.budget.map(|budget| budget.saturating_sub(self.design.runs.len()))
+    }
+
+    fn name_of_run(&self, number: u32) -> String {
+        if self.may_name_runs { format!("run {number}") } else { "one run".into() }
     }
 
     fn count(&self) -> usize {

@@ -5,7 +5,9 @@ use yates_stats::{
     descriptive::{Moments, median},
 };
 
-use super::{Convergence, Fit, Gain, Measure, Proposal, Question, Signal, learn::require_complete};
+use super::{
+    Convergence, Fit, Gain, Measure, Proposal, Question, Signal, learn::require_complete, model::Wanted,
+};
 use crate::{
     doe::{Design, Goal, Run},
     propose::{Acquisition, Aim, Objective, Request, Undominated, is_on_front},
@@ -76,8 +78,10 @@ pub(super) fn propose(question: &Question, progress: &dyn Progress) -> Result<Pr
     // A distance from a target, or a trade between goals, means something only in the responses' own units.
     let may_warp = matches!(&goals[..], [only] if only.target.is_none());
     let options = Options { order: question.order, may_warp, prefers_polynomial: false };
-    let fits =
-        places.iter().map(|&place| Fit::new(design, place, options, progress)).collect::<Result<Vec<_>>>()?;
+    let fits = places
+        .iter()
+        .map(|&place| Fit::new(question, place, |_| options, progress))
+        .collect::<Result<Vec<_>>>()?;
     let objectives: Vec<Objective> = goals
         .iter()
         .zip(&fits)
@@ -123,13 +127,9 @@ pub(super) fn propose(question: &Question, progress: &dyn Progress) -> Result<Pr
         expected_gain: batch.expected_gain,
         front,
     };
-    Ok(Proposal {
-        gain: Gain::of(question.part(&rows, order), &runs)?,
-        fits,
-        runs,
-        search: Some(search),
-        convergence,
-    })
+    let made = question.part(&rows, order);
+    let wanted = Wanted::of_order(&made)?;
+    Ok(Proposal { gain: Gain::of(made, wanted, &runs)?, fits, runs, search: Some(search), convergence })
 }
 
 /// Runs close together tell a polynomial nothing, and noise gives no reason to gather anywhere.
@@ -141,19 +141,12 @@ fn spacing(fit: &Fit) -> f64 {
     }
 }
 
-/// Where the design has them, the new runs are a block of their own, and each is its own whole plot.
+/// Where the design has whole plots, each new run is one of its own.
 fn placed(design: &Design, settings: Vec<Vec<f64>>) -> Vec<Run> {
-    let last = |place: fn(&Run) -> Option<u32>| design.runs.iter().filter_map(place).max();
-    let (block, plot) = (last(|run| run.block).map(|block| block + 1), last(|run| run.whole_plot));
-    settings
-        .into_iter()
-        .zip(1..)
-        .map(|(settings, step)| Run {
-            settings,
-            block,
-            whole_plot: plot.map(|plot| plot + step),
-            ..Run::default()
-        })
+    let plot = design.runs.iter().filter_map(|run| run.whole_plot).max();
+    let places = design.next_places(settings.len()).into_iter().zip(settings).zip(1..);
+    places
+        .map(|((run, settings), step)| Run { settings, whole_plot: plot.map(|plot| plot + step), ..run })
         .collect()
 }
 

@@ -14,7 +14,7 @@ mod space;
 
 pub use constraint::Constraint;
 pub use goal::{Direction, Goal};
-pub use polynomial::{ModelOrder, Polynomial, Term};
+pub use polynomial::{ModelOrder, Polynomial, Term, plain_term};
 pub use recipe::{Built, DesignType, Fraction, Generator, Recipe};
 use serde::{Deserialize, Serialize};
 pub use space::{Factor, Levels, MOST_FACTORS, Space, tidy};
@@ -105,6 +105,21 @@ impl Design {
 
     pub fn last_wave(&self) -> u32 {
         self.runs.iter().map(|run| run.wave).max().unwrap_or(0)
+    }
+
+    /// So many blank runs to follow these. Where there are blocks they are a new one, and where there are rows
+    /// and columns they are spread evenly over new rows.
+    pub(crate) fn next_places(&self, count: usize) -> Vec<Run> {
+        let last = |place: fn(&Run) -> Option<u32>| self.runs.iter().filter_map(place).max();
+        let (block, row, columns) = (last(|run| run.block), last(|run| run.row), last(|run| run.column));
+        let rows = columns.map_or(1, |columns| (count as u32).div_ceil(columns));
+        let run = |index: u32| Run {
+            block: block.map(|last| last + 1),
+            row: row.map(|last| last + 1 + index * rows / count as u32),
+            column: columns.map(|columns| index % columns + 1),
+            ..Run::default()
+        };
+        (0..count as u32).map(run).collect()
     }
 
     /// Adds runs as the next wave, numbered on from the last, with their responses blank.

@@ -141,6 +141,14 @@ impl Polynomial {
     }
 }
 
+/// A term's name as it is written in a sentence: `temp × time` or `temp²`.
+pub fn plain_term(name: &str) -> String {
+    match name.strip_prefix("I(").and_then(|it| it.strip_suffix("^2)")) {
+        Some(factor) => format!("{factor}²"),
+        None => name.replace(':', " × "),
+    }
+}
+
 /// Scaled to a mean square of 1, so that two labels are -1 and 1, and a balanced design is 100% efficient.
 fn helmert(label: usize, contrast: usize, labels: usize) -> f64 {
     let before = (contrast + 1) as f64;

@@ -29,6 +29,10 @@ const WORTHWHILE: f64 = 0.01;
 /// Gains below this are rounding error, and points are then ranked by how near they come to one.
 const LEAST_GAIN: f64 = 1e-12;
 
+/// Each run keeps this much further from those before it, up to a limit, so that a batch is never one cluster.
+const FURTHER: f64 = 0.03;
+const FURTHEST: f64 = 0.09;
+
 /// Below any score that a point can have.
 const CROWDED: f64 = -1e9;
 
@@ -159,11 +163,19 @@ impl Request<'_> {
             .for_each(|point| outlook.objectives.iter_mut().for_each(|it| it.surrogate.expect(point)));
         let (mut runs, mut chosen) = (Vec::new(), Vec::<Vec<f64>>::new());
 
+        // Several goals spread the runs along their front.
+        let further = if self.objectives.len() == 1 { FURTHER } else { 0.0 };
         while runs.len() < self.count {
             progress.check("Choosing runs", Some(runs.len() as f64 / self.count as f64))?;
+            let apart = self.spacing.max((further * runs.len() as f64).min(FURTHEST));
             let score = |point: &[f64]| {
-                let distances = chosen.iter().chain(self.blank).map(|other| axes.distance(point, other));
-                match distances.map(|distance| (1.0 - distance / self.spacing).max(0.0)).sum::<f64>() {
+                let crowding = |others: &[Vec<f64>], spacing: f64| {
+                    others
+                        .iter()
+                        .map(|other| (1.0 - axes.distance(point, other) / spacing).max(0.0))
+                        .sum::<f64>()
+                };
+                match crowding(&chosen, apart) + crowding(self.blank, self.spacing) {
                     0.0 => outlook.appeal(self.acquisition, point),
                     crowding => CROWDED * (1.0 + crowding),
                 }

@@ -19,6 +19,7 @@ use kernel::Pair;
 pub use observations::{Grouping, MOST_RESULTS, Observations};
 use process::Process;
 use regression::Regression;
+pub(crate) use signal::noise_p_value;
 use warp::Warp;
 use yates_stats::{Fault, Interval, Progress, Result, descriptive::median};
 
@@ -186,14 +187,6 @@ impl Surrogate {
     /// A process's length for each factor, as a share of its range.
     pub fn lengths(&self) -> Option<Vec<f64>> {
         self.parameters().map(|it| it.kernel.rates.iter().map(|rate| 0.5 / rate.sqrt()).collect())
-    }
-
-    /// How often results that ignore the settings would follow them this well.
-    ///
-    /// # Errors
-    /// If the work is cancelled.
-    pub fn noise_p_value(&self, space: &Space, progress: &dyn Progress) -> Result<f64> {
-        signal::p_value(&Axes::of(space), &self.seen, progress)
     }
 }
 

@@ -13,7 +13,7 @@ use super::{
     kernel::{Axes, Pair, matern},
     triangle,
 };
-use crate::doe::PLACES;
+use crate::doe::{PLACES, Space};
 
 const SHUFFLES: usize = 399;
 /// So few runs have too few arrangements to show even a huge effect, and are compared with normal noise.
@@ -21,11 +21,16 @@ const MOST_RUNS_FOR_NORMAL_NOISE: usize = 12;
 /// Beyond this many runs, a lone active factor shows in the surfaces of all factors too.
 const MOST_RUNS_FOR_LONE_FACTORS: usize = 60;
 
+/// Fewer cannot trace a surface that turns several times.
+const FEWEST_RUNS_FOR_RIPPLES: usize = 24;
+
 type Shape = Box<dyn Fn(&Pair) -> f64>;
 
-/// The statistic is the Bayes factor, against noise alone, of a fixed family of surfaces.
-pub fn p_value(axes: &Axes, seen: &Observations, progress: &dyn Progress) -> Result<f64> {
-    let (count, pairs) = (seen.values.len(), super::pairs(axes, seen));
+/// How often results that ignore the settings would follow them this well. The statistic is the Bayes factor,
+/// against noise alone, of a fixed family of surfaces.
+pub fn noise_p_value(space: &Space, seen: &Observations, progress: &dyn Progress) -> Result<f64> {
+    let axes = Axes::of(space);
+    let (count, pairs) = (seen.values.len(), super::pairs(&axes, seen));
     let arrangements = arrangements(seen);
     let mut evidence = vec![f64::NEG_INFINITY; arrangements.len()];
     for (shape, strength) in surfaces(axes.count(), count) {
@@ -63,6 +68,9 @@ fn surfaces(factors: usize, runs: usize) -> Vec<(Shape, f64)> {
         }
     }
     for factor in (0..factors).filter(|_| runs <= MOST_RUNS_FOR_LONE_FACTORS) {
+        if runs >= FEWEST_RUNS_FOR_RIPPLES {
+            surfaces.push((Box::new(move |pair| matern(pair.squared_distances[factor] / 0.1).0), 15.0));
+        }
         surfaces.push((
             Box::new(move |pair| matern(pair.squared_distances[factor] / 2.0).0 + 0.05 * pair.trends[0]),
             15.0,
@@ -72,6 +80,7 @@ fn surfaces(factors: usize, runs: usize) -> Vec<(Shape, f64)> {
 }
 
 /// The results as they are, and then shuffled as the design allows: within blocks, and whole plots as wholes.
+/// Rows and columns allow no shuffle, so normal noise stands in.
 fn arrangements(seen: &Observations) -> Vec<DVector<f64>> {
     let code = |name: &str, row: usize| {
         seen.groupings.iter().find(|it| it.name == name).map_or(0, |it| it.codes[row])
@@ -80,19 +89,26 @@ fn arrangements(seen: &Observations) -> Vec<DVector<f64>> {
     for row in 0..seen.values.len() {
         blocks.entry(code(PLACES[0], row)).or_default().entry(code(PLACES[1], row)).or_default().push(row);
     }
-    let members: Vec<Vec<usize>> =
-        blocks.values().map(|plots| plots.values().flatten().copied().collect()).collect();
+    let groups =
+        |name: &str| crate::doe::evaluate::groups((0..seen.values.len()).map(|row| Some(code(name, row))));
+    let members = [PLACES[0], PLACES[2], PLACES[3]].map(groups);
+    let is_crossed = members[1..].iter().any(|groups| groups.len() > 1);
+    // Crossed groupings that are out of balance take several sweeps.
+    let sweeps = if is_crossed { 20 } else { 1 };
     let standardised = |mut values: DVector<f64>| {
-        for rows in &members {
+        let size = values.amax();
+        for rows in (0..sweeps).flat_map(|_| members.iter().flatten()) {
             let level = mean(&rows.iter().map(|&row| values[row]).collect::<Vec<_>>());
             rows.iter().for_each(|&row| values[row] -= level);
         }
+        // What the groups account for leaves rounding error behind.
+        values *= f64::from(values.amax() > 1e-13 * size);
         values /= values.amax().max(f64::MIN_POSITIVE);
         values.try_normalize(0.0).unwrap_or(values)
     };
     let centred = standardised(DVector::from_column_slice(&seen.values));
-    let is_small =
-        centred.len() <= MOST_RUNS_FOR_NORMAL_NOISE && blocks.values().all(|plots| plots.len() == 1);
+    let is_simulated = (is_crossed || centred.len() <= MOST_RUNS_FOR_NORMAL_NOISE)
+        && blocks.values().all(|plots| plots.len() == 1);
     let mut alike: BTreeMap<(u32, usize), Vec<Vec<usize>>> = BTreeMap::new();
     for (block, plots) in blocks {
         plots.into_values().for_each(|plot| alike.entry((block, plot.len())).or_default().push(plot));
@@ -101,7 +117,7 @@ fn arrangements(seen: &Observations) -> Vec<DVector<f64>> {
     // The verdict on the same results should not change with the seed of the proposals.
     let mut random = ChaCha8Rng::seed_from_u64(0);
     let shuffled = |_| {
-        if is_small {
+        if is_simulated {
             return standardised(centred.map(|_| random.sample(StandardNormal)));
         }
         let mut values = centred.clone();

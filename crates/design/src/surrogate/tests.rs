@@ -110,11 +110,11 @@ fn differences_between_blocks_alone_are_no_signal() {
         (0..24).map(|run| vec![f64::from(run) / 12.0 - 1.0, random.random_range(-1.0..1.0)]).collect();
     let values = (0..24).map(|run| f64::from(run / 8) * 10.0 + random.random::<f64>()).collect();
     let mut seen = Observations { rows: (0..24).collect(), points, values, groupings: Vec::new() };
-    assert!(signal::p_value(&Axes::of(&square()), &seen, &Unwatched).unwrap() < 0.01);
+    assert!(noise_p_value(&square(), &seen, &Unwatched).unwrap() < 0.01);
     seen.groupings.push(Grouping {
         name: "block",
         codes: (0..24).map(|run| run / 8).collect(),
         is_planned: true,
     });
-    assert!(signal::p_value(&Axes::of(&square()), &seen, &Unwatched).unwrap() > 0.05);
+    assert!(noise_p_value(&square(), &seen, &Unwatched).unwrap() > 0.05);
 }

@@ -2,7 +2,7 @@ use yates_design::doe::{
     DesignType::*,
     Levels::{Numbers, Range},
     ModelOrder::*,
-    Recipe,
+    Polynomial, Recipe,
     evaluate::Evaluation,
     optimal::augment,
 };
@@ -66,7 +66,7 @@ fn tight_regions_get_round_settings_inside_them() {
         space(&flare, &["x1 <= 2 * x2"], true),
         space(&trace, &[], true),
         space(&vec![Range(0.0, 100.0); 6], &["x0 + x1 + x2 + x3 + x4 + x5 <= 30"], false),
-        space(&[Range(0.0, 7.0), Numbers(vec![1.0, 2.0, 4.0])], &["x0 + x1 <= 6.5", "x0 >= x1"], false),
+        space(&[Range(0.0, 7.0), Numbers(vec![1.0, 2.0, 4.0])], &["x0 + x1 <= 8.5", "x0 >= x1"], false),
     ];
     for (space, kind) in spaces.into_iter().zip([DOptimal, IOptimal].into_iter().cycle()) {
         let design = build(kind, space.clone(), recipe(None, Quadratic));
@@ -86,7 +86,9 @@ fn tight_regions_get_round_settings_inside_them() {
 fn hard_factors_hold_still_in_a_whole_plot() {
     let recipe = Recipe { hard_to_change: vec!["x1".into()], whole_plots: Some(6), ..recipe(24, Quadratic) };
     let mut design = build(DOptimal, space(&vec![Range(0.0, 3.0); 3], &["x0 + x1 <= 5"], false), recipe);
-    design.add_wave(augment(&design, 8, 0, &Unwatched).unwrap());
+    design.add_wave(
+        augment(&design, &Polynomial::new(design.space(), design.outline.order), 8, 0, &Unwatched).unwrap(),
+    );
     let plots: Vec<_> = design.runs.chunk_by(|a, b| a.whole_plot == b.whole_plot).collect();
     assert_eq!(plots.len(), 8);
     assert!(plots.iter().all(|plot| plot.iter().all(|run| run.settings[1] == plot[0].settings[1])));
@@ -98,7 +100,9 @@ fn augmenting_completes_a_half_fraction_or_mends_what_it_can() {
     let half = build(FractionalFactorial, cube(4), recipe(8, Interactions));
     let with = |count: usize| {
         let mut design = half.clone();
-        design.add_wave(augment(&half, count, 0, &Unwatched).unwrap());
+        design.add_wave(
+            augment(&half, &Polynomial::new(half.space(), half.outline.order), count, 0, &Unwatched).unwrap(),
+        );
         Evaluation::new(&design).unwrap()
     };
     assert_eq!([1, 2, 3].map(|count| with(count).shortfall()), [2, 1, 0]);

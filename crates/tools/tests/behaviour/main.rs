@@ -6,6 +6,7 @@ mod canaries;
 mod contract;
 mod curves;
 mod design_analysis;
+mod design_loop;
 mod design_quality;
 mod groups;
 mod hand_off;

@@ -99,3 +99,29 @@ fn screening_keeps_main_effects_clear_when_the_budget_allows() {
     assert_eq!(ask(24)["choice"]["aliasing"], 0.0);
     assert!(ask(8)["caveats"].to_string().contains("An interaction can pass for a main effect"));
 }
+
+fn screen(factors: usize, more: Value) -> Value {
+    let mut arguments = more;
+    arguments["goal"] = json!("screening");
+    arguments["factors"] = (0..factors).map(|index| (format!("x{index}"), json!([0, 1]))).collect();
+    Workspace::new().execute_tool("recommend", arguments)
+}
+
+#[test]
+fn a_screen_is_not_underpowered_when_the_budget_allows_better() {
+    for (factors, budget) in [(3, 20), (4, 30), (6, 40)] {
+        let choice = &screen(factors, json!({"budget": budget}))["choice"];
+        assert!(choice["least_power"].as_f64() >= Some(0.8), "{choice}");
+    }
+}
+
+#[test]
+fn a_split_plot_states_the_error_of_each_stratum() {
+    let chosen = screen(4, json!({"budget": 40, "hard_to_change": ["x0"]}));
+    let runs = chosen["runs"].as_array().unwrap();
+    let plots = runs.iter().filter_map(|run| run["whole_plot"].as_u64()).max().unwrap() as usize;
+    // Only the intercept and x0 are fitted between whole plots.
+    let within = runs.len() - plots - (chosen["efficiencies"]["n_params"].as_u64().unwrap() as usize - 2);
+    let wanted = format!("{} df for error between whole plots and {within} within", plots - 2);
+    assert!(chosen["rationale"].as_str().unwrap().contains(&wanted), "{}", chosen["rationale"]);
+}

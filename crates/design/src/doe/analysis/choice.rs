@@ -14,6 +14,8 @@ pub(super) struct Choice<'d> {
     pub admitted: Admitted,
     pub model: Basis,
     pub is_two_level: bool,
+    /// Whether terms of the second order were searched for, even in vain.
+    pub was_searched: bool,
     pub ignores_waves: bool,
     pub failed: usize,
     /// The terms that the failed runs cost.
@@ -41,8 +43,8 @@ impl<'d> Choice<'d> {
         require_size(Polynomial::size(space, order.unwrap_or(ModelOrder::Linear)) + planned.shifts.len())?;
 
         let sizes = main_sizes(&used, results);
-        let (model, mut wanted) = match order {
-            Some(order) => (Basis::Order(order), terms::products(space, order)),
+        let (model, mut wanted, was_searched) = match order {
+            Some(order) => (Basis::Order(order), terms::products(space, order), false),
             None => terms::wanted(&planned, &used, results, &sizes, alpha),
         };
         if let Basis::Order(order) = model {
@@ -82,7 +84,18 @@ impl<'d> Choice<'d> {
         let admitted = Admitted::of(&used, &products, kept.has_curvature, NEW);
         require_size(admitted.span.dimension())?;
         let (failed, possible) = (planned.len() - rows.len(), possible.products);
-        Ok(Self { used, admitted, model, is_two_level, ignores_waves, failed, lost, wanted, possible })
+        Ok(Self {
+            used,
+            admitted,
+            model,
+            is_two_level,
+            was_searched,
+            ignores_waves,
+            failed,
+            lost,
+            wanted,
+            possible,
+        })
     }
 
     /// Gives each effect its chain. Returns the terms that were wanted, but that the design could never have shown.
@@ -105,6 +118,7 @@ impl<'d> Choice<'d> {
                 format!("{}{}", if *is_opposite { "-" } else { "" }, terms::name(space, it))
             };
             effect.aliased_with = chain.iter().map(spelt).collect();
+            effect.aliases = chain.into_iter().map(|(alias, _)| alias).collect();
         }
         others.retain(|it| it.len() < 3 && wanted.contains(it) && !possible.contains(it));
 

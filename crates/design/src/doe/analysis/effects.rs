@@ -28,6 +28,9 @@ pub struct Effect {
     pub active: bool,
     #[serde(skip)]
     pub factors: Vec<usize>,
+    /// The factors of each of `aliased_with`.
+    #[serde(skip)]
+    pub aliases: Vec<Vec<usize>>,
 }
 
 impl Effect {
@@ -48,25 +51,15 @@ pub struct Lenth {
     pub pooled_df: usize,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Verdict {
-    /// The factors do more than chance would.
-    Signal,
-    Noise,
-    /// The model meets every run, with df to spare.
-    Exact,
-    /// Nothing measures the noise.
-    Untested,
-}
-
 pub(super) struct Judged {
     pub effects: Vec<Effect>,
     pub lenth: Vec<Lenth>,
     pub curvature: Option<Estimate>,
     pub overall: Test,
     pub blending: Option<Test>,
-    pub verdict: Verdict,
+    pub is_exact: bool,
+    /// That pure noise gives such terms. `None` if nothing measures the noise.
+    pub chance: Option<f64>,
 }
 
 /// `is_sparse` says that most effects can be expected to be small.
@@ -159,16 +152,11 @@ pub(super) fn judge(runs: &Runs, fitted: &Fitted, is_sparse: bool, confidence: f
     let overall = if lenth.is_empty() { overall } else { Test::MISSING };
     chances.extend(overall.exists().then_some(overall.p_value));
     // The tests of one stratum overlap so much that the level is shared only between strata.
-    let level = alpha / if fitted.plot_df.is_some() { 2.0 } else { 1.0 };
-    let verdict = match () {
-        () if is_exact => Verdict::Exact,
-        () if chances.is_empty() => Verdict::Untested,
-        () if chances.iter().any(|&chance| chance < level) => Verdict::Signal,
-        () => Verdict::Noise,
-    };
+    let strata = if fitted.plot_df.is_some() { 2.0 } else { 1.0 };
+    let chance = chances.into_iter().reduce(f64::min).map(|least| least * strata);
     let curvature =
         curvature.map(|it| if is_exact && it.estimate.abs() <= floor { Estimate::bare(0.0) } else { it });
-    Judged { effects, lenth, curvature, overall, blending, verdict }
+    Judged { effects, lenth, curvature, overall, blending, is_exact, chance }
 }
 
 /// Beside the largest effect, anything smaller is zero.
@@ -200,5 +188,6 @@ fn effect(runs: &Runs, fitted: &Fitted, term: &Term, confidence: f64) -> Effect 
         whole_plot: runs.plots().is_some_and(is_held),
         active: false,
         factors: factors.clone(),
+        aliases: Vec::new(),
     }
 }

@@ -16,9 +16,6 @@ use super::{
 };
 use crate::doe::{PLACES, Polynomial, Term};
 
-/// How often sound results have a run that is called an outlier.
-const OUTLYING: f64 = 0.01;
-
 /// Its coefficients are those of the polynomial's `columns`, then the curvature's, then the shifts'.
 #[derive(Clone, Debug)]
 pub struct Fitted {
@@ -130,19 +127,12 @@ impl Fitted {
         self.functions(&[row]).weights.norm_squared()
     }
 
-    /// The run with the largest residual, if the others make that very unlikely.
-    pub(super) fn outlier(&self, runs: &Runs) -> Option<usize> {
-        let Model { residuals, deviance, residual_df, .. } = &self.model;
-        let at = (0..runs.len()).max_by(|&a, &b| residuals[a].abs().total_cmp(&residuals[b].abs()))?;
+    pub(super) fn leverage_of_run(&self, runs: &Runs, at: usize) -> f64 {
         let mut row = self.row(&runs.points[at]);
         let curvature = self.has_curvature.then(|| runs.is_centre(at).into());
         let others = curvature.into_iter().chain(runs.shifts.iter().map(|shift| shift.column[at]));
         row.iter_mut().skip(self.columns.len()).zip(others).for_each(|(weight, value)| *weight = value);
-        let own = residuals[at].powi(2) / (1.0 - self.leverage(row));
-        let test =
-            Test::f(own * (residual_df - 1.0) / (deviance - own).max(1e-12 * deviance), 1, residual_df - 1.0);
-        let can_tell = *residual_df >= 3.0 && *deviance > 0.0 && self.plot_df.is_none();
-        (can_tell && test.p_value * (runs.len() as f64) < OUTLYING).then_some(at)
+        self.leverage(row)
     }
 
     /// The variance of a new run, made in a whole plot of its own.

@@ -5,14 +5,16 @@ mod choice;
 mod effects;
 mod fit;
 mod lenth;
+mod outlier;
 mod profile;
 mod runs;
 mod selection;
 mod terms;
+mod verdict;
 
 pub use best::{Best, Predicted};
 use choice::Choice;
-pub use effects::{Effect, Lenth, Verdict};
+pub use effects::{Effect, Lenth};
 pub use fit::Fitted;
 pub use profile::profiler;
 pub use runs::Shift;
@@ -20,6 +22,8 @@ use runs::{NEW, Runs};
 use serde::Serialize;
 pub use terms::Basis;
 use terms::{Admitted, Product, is_square};
+use verdict::Allowance;
+pub use verdict::Verdict;
 use yates_protocol::format;
 use yates_stats::{
     Estimate, Fault, Progress, Result, Test,
@@ -31,12 +35,16 @@ use super::{Design, ModelOrder, Space};
 /// Of a model, its blocks included.
 const MOST_COLUMNS: usize = 200;
 const FEWEST_RESULTS: usize = 3;
+/// Among so few effects, three or four large ones blind Lenth's method.
+const FEW_EFFECTS: usize = 7;
 
 /// Of one response.
 #[derive(Clone, Debug, Serialize)]
 pub struct Analysis {
     pub response: String,
     pub verdict: Verdict,
+    /// The chance that results which ignore the settings would give such evidence.
+    pub noise_p_value: f64,
     pub model: Basis,
     pub intercept: Option<Estimate>,
     pub effects: Vec<Effect>,
@@ -95,6 +103,30 @@ impl Analysis {
         confidence: f64,
         progress: &dyn Progress,
     ) -> Result<Self> {
+        let first = Self::fit(design, response, order, None, confidence, progress)?;
+        if !(first.verdict.doubts_terms() && order.is_none() && has_second_try(&first.effects, &first.lenth))
+        {
+            return Ok(first);
+        }
+        let second = Self::fit(
+            design,
+            response,
+            Some(ModelOrder::Linear),
+            Some(Allowance::SECOND_TRY),
+            confidence,
+            progress,
+        )?;
+        Ok(if second.verdict == Verdict::Signal { second } else { first })
+    }
+
+    fn fit(
+        design: &Design,
+        response: usize,
+        order: Option<ModelOrder>,
+        allowance: Option<Allowance>,
+        confidence: f64,
+        progress: &dyn Progress,
+    ) -> Result<Self> {
         let (space, super::Response { name, values }) = (design.space(), &design.responses[response]);
         let rows: Vec<usize> = (0..values.len()).filter(|&row| !values[row].is_nan()).collect();
         let results: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
@@ -109,12 +141,20 @@ impl Analysis {
         }
 
         let full = Fitted::new(used, admitted, &results, progress)?;
-        let effects::Judged { mut effects, lenth, curvature, overall, blending, verdict } =
-            effects::judge(used, &full, is_two_level, confidence);
+        let judged = effects::judge(used, &full, is_two_level, confidence);
+        let allowance = allowance.unwrap_or(match () {
+            () if choice.was_searched => Allowance::HALF,
+            () if order.is_none() && has_second_try(&judged.effects, &judged.lenth) => Allowance::FIRST_TRY,
+            () => Allowance::WHOLE,
+        });
+        let (verdict, noise_p_value) =
+            verdict::reach(used, response, &judged, allowance, 1.0 - confidence, progress)?;
+        let effects::Judged { mut effects, lenth, curvature, overall, blending, .. } = judged;
         let inestimable_terms = choice.name_aliases(&mut effects);
         let mut analysis = Self {
             response: name.clone(),
             verdict,
+            noise_p_value,
             model,
             intercept: (!space.is_mixture()).then(|| full.mean(full.unit(0), confidence)),
             effects,
@@ -145,7 +185,8 @@ impl Analysis {
             analysis.reduce(used, admitted, &results, progress)?;
         }
         analysis.measure_fit(&results);
-        analysis.outlying_run = analysis.predictor().outlier(used).map(|at| used.run(at).number);
+        analysis.outlying_run =
+            outlier::find(used, analysis.predictor(), &results).map(|at| used.run(at).number);
         Ok(analysis)
     }
 
@@ -199,7 +240,7 @@ impl Analysis {
 
     /// The active terms, unless chance could have made them all.
     pub fn findings(&self) -> impl Iterator<Item = &Effect> {
-        self.effects.iter().filter(|effect| effect.active && self.verdict != Verdict::Noise)
+        self.effects.iter().filter(|effect| effect.active && !self.verdict.doubts_terms())
     }
 
     pub fn is_curved(&self) -> bool {
@@ -219,7 +260,7 @@ impl Analysis {
 
     /// Whether there are grounds to predict with it.
     pub fn can_predict(&self, space: &Space) -> bool {
-        self.verdict != Verdict::Noise && self.has_every_factor(space)
+        !self.verdict.doubts_terms() && self.has_every_factor(space)
     }
 
     /// For each label of a factor that has results, the weights that give its mean. Other labels are averaged
@@ -249,6 +290,13 @@ impl Analysis {
     fn has_tried(&self, design: &Design, factor: usize, setting: f64) -> bool {
         self.rows.iter().any(|&row| design.runs[row].settings[factor] == setting)
     }
+}
+
+/// Whether a small design that is left to Lenth's method has interactions enough to serve as its error instead.
+fn has_second_try(effects: &[Effect], lenth: &[Lenth]) -> bool {
+    !lenth.is_empty()
+        && effects.len() <= FEW_EFFECTS
+        && effects.iter().filter(|it| it.factors.len() > 1).count() > 1
 }
 
 fn require_results(name: &str, results: &[f64]) -> Result<()> {

@@ -92,18 +92,23 @@ pub(super) fn name(space: &Space, product: &Product) -> String {
     Polynomial::of_terms(space, [product.clone()]).terms.remove(0).name
 }
 
-/// The terms that are worth fitting, with the likeliest of each order first. `sizes` are the main effects'.
+/// The terms that are worth fitting, with the likeliest of each order first, and whether a search was made.
+/// `sizes` are the main effects'.
 pub(super) fn wanted(
     planned: &Runs,
     used: &Runs,
     results: &[f64],
     sizes: &[f64],
     alpha: f64,
-) -> (Basis, Vec<Product>) {
+) -> (Basis, Vec<Product>, bool) {
     let (space, design) = (planned.space(), planned.design);
     let corners = planned.corners();
     if let Some(corners) = corners.as_ref().filter(|it| it.len() <= MOST_CORNERS && is_regular(it)) {
-        return (Basis::Factorial, factorial(planned, sizes, corners.len() <= MOST_CORNERS_TO_SATURATE));
+        return (
+            Basis::Factorial,
+            factorial(planned, sizes, corners.len() <= MOST_CORNERS_TO_SATURATE),
+            false,
+        );
     }
     let (made_for, kind) = (design.outline.order, design.outline.kind);
     let spare = if kind.is_some_and(DesignType::is_mixture) { 0 } else { SPARE_DF };
@@ -125,14 +130,14 @@ pub(super) fn wanted(
         Some(order) => order,
         None if is_definitive || made_for == ModelOrder::Linear && may_hide_terms => {
             let chosen = selection::second_order(used, results, sizes, alpha);
-            if is_definitive || !chosen.is_empty() {
-                return (Basis::Selected, [products(space, ModelOrder::Linear), chosen].concat());
-            }
-            made_for
+            let (was_searched, chosen) = (chosen.is_some(), chosen.unwrap_or_default());
+            let basis =
+                if is_definitive || !chosen.is_empty() { Basis::Selected } else { Basis::Order(made_for) };
+            return (basis, [products(space, ModelOrder::Linear), chosen].concat(), was_searched);
         }
         None => made_for,
     };
-    (Basis::Order(order), products(space, order))
+    (Basis::Order(order), products(space, order), false)
 }
 
 /// Whether any two effects are either clear of each other or wholly aliased.

@@ -10,7 +10,7 @@ mod power;
 mod variance;
 
 pub use aliases::{Alias, Aliases, correlations};
-pub(super) use groups::groups;
+pub(crate) use groups::groups;
 use nalgebra::{Cholesky, DMatrix, Dyn};
 pub use power::{Assumptions, TermPower};
 use serde::Serialize;
@@ -68,7 +68,7 @@ pub struct TermVif {
 
 /// # Errors
 /// If the model has more than `most` coefficients.
-pub(super) fn model_within(space: &Space, order: ModelOrder, most: usize) -> Result<Polynomial> {
+pub(crate) fn model_within(space: &Space, order: ModelOrder, most: usize) -> Result<Polynomial> {
     match Polynomial::size(space, order) {
         size if size <= most => Ok(Polynomial::new(space, order)),
         size => Err(Fault::LimitExceeded.error(
@@ -84,10 +84,15 @@ impl Evaluation {
     /// # Errors
     /// If there are no runs, or the model has more than [`MOST_COEFFICIENTS`].
     pub fn new(design: &Design) -> Result<Self> {
+        Self::of_model(design, model_within(design.space(), design.outline.order, MOST_COEFFICIENTS)?)
+    }
+
+    /// # Errors
+    /// If there are no runs.
+    pub fn of_model(design: &Design, model: Polynomial) -> Result<Self> {
         if design.runs.is_empty() {
             return Err(Fault::TooLittleData.error("The design has no runs.", "Give its runs."));
         }
-        let model = model_within(design.space(), design.outline.order, MOST_COEFFICIENTS)?;
         let (points, layout) = (design.coded(), groups::Layout::of(&design.runs));
         let rows = model.matrix(&points);
         let adjusted = layout.adjusted(&rows, 0.0);

@@ -14,9 +14,9 @@ use state::State;
 use yates_stats::{Fault, Progress, Result};
 
 use super::{
-    Design, Outline, Run,
+    Design, Outline, Polynomial, Run,
     domain::{Domain, Move},
-    evaluate::{groups, model_within},
+    evaluate::groups,
     invalid,
 };
 
@@ -73,29 +73,37 @@ pub struct Search {
     work_of_a_pass: f64,
 }
 
-/// So many more runs, in natural units, that make the whole design D-optimal for its model. If it cannot fit
+/// So many more runs, in natural units, that make the whole design D-optimal for `model`. If it cannot fit
 /// the model now, they mend as much as they can. They are not numbered: see [`Design::add_wave`].
 ///
-/// If the design has blocks, two or more runs are a new one. If it has whole plots, they are new whole plots.
+/// If the design has blocks or rows, two or more runs are new ones. If it has whole plots, they are new whole plots.
 ///
 /// # Errors
 /// If the model is too large, the constraints leave no room, or the host cancels.
-pub fn augment(design: &Design, count: usize, seed: u32, progress: &dyn Progress) -> Result<Vec<Run>> {
+pub fn augment(
+    design: &Design,
+    model: &Polynomial,
+    count: usize,
+    seed: u32,
+    progress: &dyn Progress,
+) -> Result<Vec<Run>> {
     if count == 0 {
         return Ok(Vec::new());
     }
-    let last = |place: fn(&Run) -> Option<u32>| design.runs.iter().filter_map(place).max();
-    let block = last(|run| run.block).map(|block| block + u32::from(count > 1));
-    let (last_plot, old_plots) =
-        (last(|run| run.whole_plot), groups(design.runs.iter().map(|run| run.whole_plot)));
+    let last_plot = design.runs.iter().filter_map(|run| run.whole_plot).max();
+    let old_plots = groups(design.runs.iter().map(|run| run.whole_plot));
     let plots = (count * old_plots.len()).div_ceil(design.runs.len().max(1)).max(2).min(count);
-    let run = |index: usize| Run {
-        block,
+    // One run alone in a block or a row would tell nothing.
+    let joined = |place: Option<u32>| place.map(|new| new - u32::from(count == 1));
+    let run = |(index, run): (usize, Run)| Run {
+        block: joined(run.block),
+        row: joined(run.row),
         whole_plot: last_plot.map(|last| last + 1 + (index * plots / count) as u32),
-        ..Run::default()
+        ..run
     };
-    let open = (0..count).map(run).collect();
-    let search = Search::new(&design.outline, &design.runs, open, Criterion::D, Effort::QUICK, seed)?;
+    let open = design.next_places(count).into_iter().enumerate().map(run).collect();
+    let search =
+        Search::new(&design.outline, model.clone(), &design.runs, open, Criterion::D, Effort::QUICK, seed)?;
     search.finish(search.in_turn(progress)?)
 }
 
@@ -103,6 +111,7 @@ impl Search {
     /// Whole plots are taken to vary as much as the runs within them.
     fn new(
         outline: &Outline,
+        model: Polynomial,
         made: &[Run],
         open: Vec<Run>,
         criterion: Criterion,
@@ -110,11 +119,11 @@ impl Search {
         seed: u32,
     ) -> Result<Self> {
         let space = &outline.space;
-        let domain = Domain::new(space, model_within(space, outline.order, MOST_COEFFICIENTS)?);
+        let domain = Domain::new(space, model);
         let (all, count, size) =
             (made.iter().chain(&open), made.len() + open.len(), domain.model.n_columns());
         let (plots, blocks) =
-            (groups(all.clone().map(|run| run.whole_plot)), groups(all.map(|run| run.block)));
+            (groups(all.clone().map(|run| run.whole_plot)), groups(all.map(|run| run.block.or(run.row))));
         let is_split = !plots.is_empty() && !space.is_mixture();
         let hard = if is_split { outline.hard_to_change.clone() } else { Vec::new() };
         let easy_moves: Vec<Move> = domain.moves.iter().filter(|way| !way.touches(&hard)).cloned().collect();

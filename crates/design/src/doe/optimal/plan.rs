@@ -38,7 +38,8 @@ pub(in crate::doe) fn plan(
 ) -> Result<Plan> {
     let (space, blocks) = (&outline.space, recipe.blocks.unwrap_or(1).max(1));
     let hard = recipe.hard_factors(space)?;
-    let needed = model_within(space, outline.order, MOST_COEFFICIENTS)?.n_columns() + blocks - 1;
+    let model = model_within(space, outline.order, MOST_COEFFICIENTS)?;
+    let needed = model.n_columns() + blocks - 1;
     let count = recipe.n_runs.unwrap_or((needed + SPARE_RUNS).max(recipe.whole_plots.unwrap_or(0) * 2));
     require_runs(count)?;
     if count < needed {
@@ -69,7 +70,7 @@ pub(in crate::doe) fn plan(
     };
     let outline = Outline { hard_to_change: hard.clone(), ..outline.clone() };
     let criterion = if outline.kind == Some(DesignType::IOptimal) { Criterion::I } else { Criterion::D };
-    let search = Search::new(&outline, &[], (0..count).map(run).collect(), criterion, effort, seed)?;
+    let search = Search::new(&outline, model, &[], (0..count).map(run).collect(), criterion, effort, seed)?;
     let mut design = Design { outline, runs: search.finish(runner(&search)?)?, responses: Vec::new() };
     let evaluation = Evaluation::new(&design)?;
     if evaluation.is_rank_deficient() {

@@ -3,7 +3,7 @@
 use super::{Brief, Purpose};
 use crate::doe::{
     DesignType::{self, *},
-    MOST_RUNS, ModelOrder, Recipe,
+    MOST_RUNS, ModelOrder, Polynomial, Recipe,
     optimal::SPARE_RUNS,
 };
 
@@ -33,13 +33,19 @@ pub fn recipes(brief: &Brief, needed: usize) -> Vec<(DesignType, Recipe)> {
         .into();
     if !plain.hard_to_change.is_empty() {
         // It is the number of whole plots that gives the hard factors their power.
-        let largest = (3 * needed + 8).min(most);
+        let largest = (3 * needed + 14).min(most);
         for (size, each) in [(sizes[1], 2), (sizes[2], 2), (sizes[2], 3), (largest, 2), (largest, 4)] {
-            let plots = size / each;
-            recipes.push((
-                kind,
-                Recipe { n_runs: Some(plots * each), whole_plots: Some(plots), ..plain.clone() },
-            ));
+            // Whole plots, like runs, balance in fours.
+            let plots = (size / each).next_multiple_of(4).min(most / each);
+            let recipe = Recipe { n_runs: Some(plots * each), whole_plots: Some(plots), ..plain.clone() };
+            // A search for main effects alone leaves them mixed up with interactions, even when there is room not to.
+            let has_room =
+                Polynomial::size(&brief.space, ModelOrder::Interactions) + SPARE_RUNS <= plots * each;
+            if brief.order == ModelOrder::Linear && has_room {
+                recipes
+                    .push((kind, Recipe { model_order: Some(ModelOrder::Interactions), ..recipe.clone() }));
+            }
+            recipes.push((kind, recipe));
         }
     }
     sizes.dedup();

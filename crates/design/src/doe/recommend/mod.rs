@@ -4,7 +4,7 @@ mod candidates;
 mod score;
 
 use schemars::JsonSchema;
-pub use score::{Losses, Merits, WANTED_POWER};
+pub use score::{Losses, Merits, POOR_POWER, WANTED_POWER};
 use serde::{Deserialize, Serialize};
 use yates_protocol::format;
 use yates_stats::{Error, Fault, Progress, Result};

@@ -8,7 +8,7 @@ use yates_protocol::format;
 
 use super::{
     Output,
-    words::{chain, it_or_them, some},
+    words::{it_or_them, plain_chain, some, some_terms},
 };
 use crate::{
     present::words::{test, with_interval},
@@ -46,7 +46,7 @@ fn of_terms(call: &mut Call, output: &Output, analysis: &Analysis) {
             [] => "Every term can still be estimated, though less precisely.".into(),
             lost => format!(
                 "So {} can no longer be estimated, and the other estimates are right only if {} no effect.",
-                some(lost),
+                some_terms(lost),
                 if lost.len() == 1 { "it has" } else { "they have" }
             ),
         };
@@ -80,7 +80,7 @@ fn of_terms(call: &mut Call, output: &Output, analysis: &Analysis) {
             "not_estimable",
             format!(
                 "These runs cannot separate {} from {others}, so the model of {name} leaves {} out.",
-                some(&analysis.inestimable_terms),
+                some_terms(&analysis.inestimable_terms),
                 it_or_them(&analysis.inestimable_terms)
             ),
         );
@@ -89,14 +89,15 @@ fn of_terms(call: &mut Call, output: &Output, analysis: &Analysis) {
         call.warn("factor_not_estimable", format!("A factor's effect on {name} is unknown, so no predictions are made. Add runs with propose_and_decide."));
     }
     let chains: Vec<String> =
-        analysis.findings().filter(|it| !it.aliased_with.is_empty()).map(chain).collect();
+        analysis.findings().filter(|it| !it.aliased_with.is_empty()).map(plain_chain).collect();
     if !chains.is_empty() {
         call.warn("aliased_effects", format!(
-            "These runs cannot tell apart the members of a chain: {}. Each is one finding about {name}, which is put down to its first and likeliest member. More runs would settle it.",
+            "These runs cannot tell which of these acts on {name}: {}. In each case the effect is put down to the first, which is the likeliest. More runs would settle it.",
             chains.iter().take(4).cloned().chain((chains.len() > 4).then(|| format!("and {} more", chains.len() - 4))).collect::<Vec<_>>().join("; ")
         ));
     }
-    let chosen: Vec<String> = analysis.effects.iter().filter(|it| it.factors.len() > 1).map(chain).collect();
+    let chosen: Vec<String> =
+        analysis.effects.iter().filter(|it| it.factors.len() > 1).map(plain_chain).collect();
     if analysis.model == Basis::Selected && !chosen.is_empty() {
         call.warn("terms_selected", format!("A search chose {} for {name}, so the p-values are too small, and other terms of the second order may fit nearly as well.", some(chosen)));
     }
@@ -104,10 +105,10 @@ fn of_terms(call: &mut Call, output: &Output, analysis: &Analysis) {
         analysis.effects.iter().filter(|it| !it.test.exists()).map(|it| &it.term).collect();
     if analysis.plots.is_some()
         && !untested.is_empty()
-        && matches!(analysis.verdict, Verdict::Signal | Verdict::Noise)
+        && matches!(analysis.verdict, Verdict::Signal | Verdict::Unexplained | Verdict::Noise)
         && !design.space().is_mixture()
     {
-        call.warn("stratum_untested", format!("In this split plot nothing measures the noise that {} must be judged against. Repeat the whole plots.", some(untested)));
+        call.warn("stratum_untested", format!("In this split plot nothing measures the noise that {} must be judged against. Repeat the whole plots.", some_terms(untested)));
     }
     if analysis.ignores_waves {
         call.warn("waves_not_separated", format!("The runs are too few to allow for a shift in {name} between waves, so any such shift is mixed into the effects."));
@@ -118,13 +119,14 @@ fn of_fit(call: &mut Call, analysis: &Analysis) {
     let name = &analysis.response;
     match analysis.verdict {
         Verdict::Signal => {}
+        Verdict::Unexplained => call.warn("unexplained", format!("No settings are advised for {name}: it is more than noise, but this model cannot follow it. propose_and_decide can add runs, and fits a more flexible surface.")),
         Verdict::Noise => call.warn("pure_noise", format!("No settings are advised for {name}: its effects may all be noise. Effects that are small beside the noise, or nearly all large, can look the same.")),
         Verdict::Untested => call.warn("no_residual_df", format!("The model of {name} has no runs to spare for measuring the noise, so nothing is tested and there are no intervals. Repeat some runs.")),
         Verdict::Exact => call.warn("perfect_fit", format!("{name} shows no noise at all, so nothing is tested. Check whether it was calculated, or rounded too coarsely.")),
     }
     if let Some(curvature) = analysis.curvature.filter(|_| analysis.is_curved()) {
         call.warn("curvature", format!(
-            "{name} curves: the centre runs differ from the corners by {}. These runs cannot say which factor bends, so predictions hold only at the corners, and the best settings may lie inside. Add axial runs, or a response-surface design.",
+            "{name} curves: the centre runs differ from the corners by {}. These runs cannot say which factor bends, so predictions hold only at the corners, and the best settings may lie inside. Add runs between the ends of each range, such as axial runs.",
             with_interval(curvature.interval(), analysis.confidence)
         ));
     }
@@ -136,7 +138,7 @@ fn of_fit(call: &mut Call, analysis: &Analysis) {
     }
     if let Some(number) = analysis.outlying_run {
         let run = if call.reads_rows { "One run".into() } else { format!("Run {number}") };
-        call.warn("outlier", format!("{run} gave a {name} far from what the other runs predict: see the residuals. Check the entry, or repeat the run. It has not been left out."));
+        call.warn("outlier", format!("{run} gave a result for {name} far from what the other runs predict: see the residuals. Check the entry, or repeat the run. It has not been left out."));
     }
     if analysis.full.model.random.as_ref().is_some_and(|it| it.is_singular()) {
         call.warn("singular_fit", format!("The variance of {name} between whole plots is estimated as zero. Their terms are still tested on the whole plots' df."));
@@ -144,7 +146,8 @@ fn of_fit(call: &mut Call, analysis: &Analysis) {
 }
 
 fn of_best(call: &mut Call, output: &Output, best: &Best) {
-    let bounds = (!best.at_bounds.is_empty()).then(|| format!("the bounds of {}", some(&best.at_bounds)));
+    let at_bounds: Vec<&String> = best.at_bounds.iter().filter(|it| !output.is_idle(it)).collect();
+    let bounds = (!at_bounds.is_empty()).then(|| format!("the bounds of {}", some(&at_bounds)));
     let limits: Vec<String> = bounds
         .into_iter()
         .chain(best.at_constraints.iter().map(|text| format!("the limit {text}")))

@@ -25,7 +25,7 @@ pub fn model(analysis: &Analysis, is_mixture: bool) -> &'static str {
         Basis::Factorial if has_chains => "one term for each chain of aliased effects",
         Basis::Factorial => "the main effects and the interactions that the runs can separate",
         Basis::Selected => {
-            "every main effect, and any interactions and squares of the leading factors that passed a test allowing for the search"
+            "every main effect, and any squares, and interactions of the leading factors, that passed a test allowing for the search"
         }
     }
 }

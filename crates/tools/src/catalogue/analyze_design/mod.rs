@@ -92,8 +92,10 @@ impl Tool for AnalyzeDesign {
     type Output = Output;
 
     fn run(self, call: &mut Call) -> Result<Output> {
-        let design = self.results.added_to(&self.source, call)?.design;
-        let (space, goals, confidence) = (design.space(), self.goals(&design)?, self.confidence.0);
+        let mut design = self.results.added_to(&self.source, call)?.design;
+        let goals = self.goals(&design)?;
+        self.leave_goals_with(&mut design);
+        let (space, confidence) = (design.space(), self.confidence.0);
         let order = call.resolved.arguments.get("model_order").map(|_| design.outline.order);
         let (mut responses, mut refusals) = (Vec::new(), Vec::new());
         for (place, goal) in goals.into_iter().enumerate() {
@@ -149,10 +151,27 @@ impl Tool for AnalyzeDesign {
 }
 
 impl AnalyzeDesign {
-    /// One for each response, if it has one. If none is given, those of the last wave hold.
+    fn lone_goal(&self) -> Goal {
+        Goal { direction: self.direction, target: self.target, ..Goal::default() }
+    }
+
+    fn has_goals(&self) -> bool {
+        !self.goals.is_empty() || self.lone_goal() != Goal::default()
+    }
+
+    /// So that a proposal from this result seeks the same.
+    fn leave_goals_with(&self, design: &mut Design) {
+        if self.has_goals() {
+            let campaign = design.outline.campaign.get_or_insert_default();
+            let goals = if self.goals.is_empty() { vec![self.lone_goal()] } else { self.goals.clone() };
+            campaign.acquisition = campaign.acquisition.filter(|_| goals.len() == campaign.goals.len());
+            campaign.goals = goals;
+        }
+    }
+
+    /// One for each response, if it has one. If none is given, those of the last wave or analysis hold.
     fn goals(&self, design: &Design) -> Result<Vec<Option<Goal>>> {
-        let is_unsaid = self.goals.is_empty() && self.direction.is_none() && self.target.is_none();
-        let sought = design.outline.campaign.as_ref().filter(|_| is_unsaid);
+        let sought = design.outline.campaign.as_ref().filter(|_| !self.has_goals());
         let given = sought.map_or(&self.goals, |campaign| &campaign.goals);
         let is_lone = design.responses.len() == 1 && given.is_empty();
         if !is_lone && (self.direction.is_some() || self.target.is_some()) {
@@ -161,8 +180,7 @@ impl AnalyzeDesign {
                 "Leave them out, and give each response's direction in 'goals'.",
             ));
         }
-        let lone =
-            is_lone.then(|| Goal { direction: self.direction, target: self.target, ..Goal::default() });
+        let lone = is_lone.then(|| self.lone_goal());
         let mut goals = vec![None; design.responses.len()];
         for goal in given.iter().chain(&lone) {
             let place = goal.response_in(design)?;
@@ -204,6 +222,18 @@ impl Analysed {
 }
 
 impl Output {
+    /// Whether a factor was tested for every response, and took part in no finding where others did.
+    fn is_idle(&self, factor: &String) -> bool {
+        let rules_out = |it: &Analysed| {
+            let is_tested = it.analysis.effects.iter().all(|effect| effect.test.exists());
+            is_tested
+                && !it.analysis.is_curved()
+                && !it.active_factors.is_empty()
+                && !it.active_factors.contains(factor)
+        };
+        self.responses.iter().all(rules_out)
+    }
+
     fn analyses(&self) -> impl Iterator<Item = &Analysis> {
         self.responses.iter().map(|it| &it.analysis)
     }
@@ -236,6 +266,9 @@ impl Report for Output {
     }
 
     fn offers(&self, result_id: &str) -> Vec<Offer> {
-        self.surface_offer().into_iter().chain([self.proposal_offer(result_id)]).collect()
+        [self.curve_offer(result_id), self.surface_offer(), Some(self.proposal_offer(result_id))]
+            .into_iter()
+            .flatten()
+            .collect()
     }
 }

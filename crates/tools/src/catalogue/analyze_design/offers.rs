@@ -1,8 +1,8 @@
 //! What is likely to follow an analysis.
 
-use serde_json::{Value, json};
+use serde_json::json;
 use yates_design::doe::{
-    Goal, Levels, ModelOrder,
+    Levels, ModelOrder,
     analysis::{Analysis, Basis, Verdict},
 };
 use yates_protocol::{Offer, ToolCall};
@@ -11,29 +11,28 @@ use super::Output;
 
 impl Output {
     pub(super) fn proposal_offer(&self, result_id: &str) -> Offer {
-        let goals: Vec<Value> = self
-            .responses
-            .iter()
-            .flat_map(|it| &it.goal)
-            .map(|goal| {
-                let mut fields = json!(Goal { direction: Some(goal.aim()), ..goal.clone() });
-                fields
-                    .as_object_mut()
-                    .into_iter()
-                    .for_each(|fields| fields.retain(|_, value| !value.is_null()));
-                fields
-            })
-            .collect();
+        // The result's design holds the goals.
         let intent = if self.best.is_some() { "optimize" } else { "learn" };
-        let mut arguments = json!({"result_id": result_id, "intent": intent});
-        if self.best.is_some() {
-            arguments["goals"] = goals.clone().into();
-        }
         Offer {
             label: "Propose the next runs".into(),
-            call: ToolCall::new("propose_and_decide", arguments),
-            ready: !goals.is_empty(),
+            call: ToolCall::new("propose_and_decide", json!({"result_id": result_id, "intent": intent})),
+            ready: self.responses.iter().any(|it| it.goal.is_some()),
         }
+    }
+
+    /// If the centre runs show a curve, how many more would say well which factors bend.
+    pub(super) fn runs_for_curve(&self) -> Option<usize> {
+        let ranges = self.design.space().factors.iter().filter(|it| it.is_continuous()).count();
+        self.analyses().any(Analysis::is_curved).then_some((2 * ranges).clamp(4, 100))
+    }
+
+    pub(super) fn curve_offer(&self, result_id: &str) -> Option<Offer> {
+        let arguments = json!({"result_id": result_id, "intent": "learn", "n_add": self.runs_for_curve()?});
+        Some(Offer {
+            label: "Add runs to find the curve".into(),
+            call: ToolCall::new("propose_and_decide", arguments),
+            ready: true,
+        })
     }
 
     /// After a screen, the factors that a response surface should be mapped in.

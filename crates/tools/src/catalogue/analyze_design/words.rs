@@ -1,8 +1,9 @@
 //! The findings in words. None quotes a single run.
 
 use yates_design::doe::{
-    Direction,
+    Direction, Space, WAVE,
     analysis::{Analysis, Best, Effect, Predicted, Verdict},
+    plain_term,
 };
 use yates_protocol::{Profiler, format};
 use yates_stats::Interval;
@@ -26,11 +27,21 @@ pub fn some<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
     format::list(names.into_iter().take(MOST_NAMED).chain(more))
 }
 
+pub fn some_terms<T: AsRef<str>>(names: impl IntoIterator<Item = T>) -> String {
+    some(names.into_iter().map(|name| plain_term(name.as_ref())))
+}
+
 /// `A:B = C:D`.
 pub fn chain(effect: &Effect) -> String {
     let names = std::iter::once(&effect.term).chain(&effect.aliased_with).map(String::as_str);
     let cut = (effect.aliased_with.len() >= MOST_IN_A_CHAIN).then_some("…");
     names.take(MOST_IN_A_CHAIN).chain(cut).collect::<Vec<_>>().join(" = ")
+}
+
+/// `A × B or C × D`.
+pub fn plain_chain(effect: &Effect) -> String {
+    let plain = |name: &str| plain_term(name.trim_start_matches('-'));
+    chain(effect).split(" = ").map(plain).collect::<Vec<_>>().join(" or ")
 }
 
 pub fn prediction_interval_name(confidence: f64) -> String {
@@ -45,19 +56,27 @@ fn strongest_first<'a>(effects: impl Iterator<Item = &'a Effect>) -> Vec<&'a Eff
 }
 
 pub fn reading(output: &Output) -> Reading {
-    let is_mixture = output.design.space().is_mixture();
-    let mut summary: Vec<String> = output.analyses().map(|it| headline(it, is_mixture)).collect();
+    let mut summary: Vec<String> = output.analyses().map(|it| headline(it, output.design.space())).collect();
     let mut facts = Vec::new();
     if let (Some(best), Some(profiler)) = (&output.best, &output.profiler) {
         summary.push(best_sentence(output, profiler, &best.found));
         facts.extend(best.found.desirability.map(|it| {
             format!("The desirability there is {it:.2}, where 0 is useless and 1 meets every goal in full.")
         }));
-        if !best.found.indifferent.is_empty() {
+        if !best.found.indifferent.is_empty() && output.runs_for_curve().is_none() {
             facts.push(format!(
                 "The prediction does not depend on {}, so set {} as is convenient.",
                 some(&best.found.indifferent),
                 it_or_them(&best.found.indifferent)
+            ));
+        }
+        let set = best.settings.keys().filter(|it| !best.found.indifferent.contains(it));
+        let idle: Vec<&String> = set.filter(|it| output.is_idle(it)).collect();
+        if !idle.is_empty() {
+            facts.push(format!(
+                "No effect of {} was established, so the best settings for {} may be down to chance.",
+                some(&idle),
+                it_or_them(&idle)
             ));
         }
         if output.responses.iter().flat_map(|it| &it.goal).any(|goal| goal.aim() == Direction::Target) {
@@ -77,17 +96,47 @@ pub fn it_or_them<T>(items: &[T]) -> &'static str {
     if items.len() == 1 { "it" } else { "them" }
 }
 
-fn headline(analysis: &Analysis, is_mixture: bool) -> String {
-    let said = |it: &Effect| match it.term.strip_prefix("I(").and_then(|it| it.strip_suffix("^2)")) {
-        Some(factor) if it.is_square() && it.aliased_with.is_empty() => format!("{factor}²"),
-        _ => chain(it),
+/// `A, C and B, with an interaction (A × C) and a curve in B`.
+fn shape(findings: &[&Effect], space: &Space) -> String {
+    let name = |factor: usize| space.factors[factor].name.as_str();
+    let mut factors = Vec::new();
+    for factor in findings.iter().flat_map(|it| &it.factors).map(|&it| name(it)) {
+        factors.extend((!factors.contains(&factor)).then_some(factor));
+    }
+    let (curves, joint): (Vec<&Effect>, Vec<&Effect>) =
+        findings.iter().filter(|it| it.factors.len() > 1).partition(|it| it.is_square());
+    let several = |effects: &[&Effect], one: &'static str, many: &'static str| {
+        (!effects.is_empty()).then_some(if effects.len() == 1 { one } else { many })
     };
-    let (name, found) =
-        (&analysis.response, some(strongest_first(analysis.findings()).into_iter().map(said)));
+    let joint = several(&joint, "an interaction", "interactions")
+        .map(|noun| format!("{noun} ({})", some_terms(joint.iter().map(|it| &it.term))));
+    let curves = several(&curves, "a curve", "curves")
+        .map(|noun| format!("{noun} in {}", some(curves.iter().map(|it| name(it.factors[0])))));
+    match format::list(joint.into_iter().chain(curves)) {
+        more if more.is_empty() => some(factors),
+        more => format!("{}, with {more}", some(factors)),
+    }
+}
+
+fn headline(analysis: &Analysis, space: &Space) -> String {
+    let is_mixture = space.is_mixture();
+    let (name, findings) = (&analysis.response, strongest_first(analysis.findings()));
+    let found =
+        if is_mixture { some_terms(findings.iter().map(|it| &it.term)) } else { shape(&findings, space) };
+    let doubt = match analysis.findings().any(|it| !it.aliased_with.is_empty()) {
+        true => " Other effects could pass for some of that: see the warnings.",
+        false => "",
+    };
     match analysis.verdict {
-        Verdict::Noise if analysis.is_curved() => {
+        verdict if verdict.doubts_terms() && analysis.outlying_run.is_some() => {
+            format!("No effect on {name} stands out, but one result is far from the rest and may hide them.")
+        }
+        verdict if verdict.doubts_terms() && analysis.is_curved() => {
             format!("No factor's effect on {name} stands out, but the centre runs differ from the corners.")
         }
+        Verdict::Unexplained => format!(
+            "{name} follows the settings more than chance would, but no term of this model shows how."
+        ),
         Verdict::Noise => format!(
             "{name} cannot be told from pure noise: no factor shows more of an effect than chance would give."
         ),
@@ -101,7 +150,7 @@ fn headline(analysis: &Analysis, is_mixture: bool) -> String {
         _ if found.is_empty() => {
             format!("{name} depends on the factors together, but no single term stands out.")
         }
-        _ => format!("{name} depends on {found}."),
+        _ => format!("{name} depends on {found}.{doubt}"),
     }
 }
 
@@ -171,15 +220,18 @@ fn details(output: &Output, analysis: &Analysis) -> Vec<String> {
         ));
     }
     let leads = strongest_first(analysis.effects.iter().filter(|it| it.active));
-    if analysis.verdict == Verdict::Noise && !leads.is_empty() {
+    if analysis.verdict.doubts_terms() && !leads.is_empty() {
         facts.push(format!(
             "Tested alone, {} would pass, but among {} chance does that too often. Take {} as a lead to test again.",
-            some(leads.iter().copied().map(chain)),
+            some(leads.iter().copied().map(plain_chain)),
             format::counted(analysis.effects.len(), "term"),
             it_or_them(&leads)
         ));
     }
     facts.push(format!("The model has {}{}.", model(analysis, space.is_mixture()), allowances(analysis)));
+    if analysis.shifts.iter().any(|it| it.grouping != WAVE) && analysis.can_predict(space) {
+        facts.push("Predictions are for the average block so far. A new block may shift all of its results together, which their intervals leave out.".into());
+    }
     for lenth in &analysis.lenth {
         let stratum = match (analysis.plots.is_some(), lenth.whole_plot) {
             (false, _) => "",
@@ -193,10 +245,10 @@ fn details(output: &Output, analysis: &Analysis) -> Vec<String> {
         ));
     }
     if analysis.reduced.is_some() && analysis.can_predict(space) {
-        facts.push(format!("Predictions use only {}. The same results chose those terms, so the intervals are somewhat too narrow.", some(&analysis.prediction_terms[1..])));
+        facts.push(format!("Predictions use only {}. The same results chose those terms, so the intervals are somewhat too narrow.", some_terms(&analysis.prediction_terms[1..])));
     }
     if let (Some(share), Some(sd), false) =
-        (analysis.r_squared, analysis.residual_sd, analysis.verdict == Verdict::Noise)
+        (analysis.r_squared, analysis.residual_sd, analysis.verdict.doubts_terms())
     {
         facts.push(format!(
             "It accounts for {:.1}% of the variation, and leaves a residual SD of {}.",
@@ -218,13 +270,20 @@ fn details(output: &Output, analysis: &Analysis) -> Vec<String> {
 
 fn next_steps(output: &Output) -> Vec<String> {
     let (space, mapped, mut steps) = (output.design.space(), output.worth_mapping(), Vec::new());
+    if output.analyses().all(|it| it.verdict.doubts_terms() && it.outlying_run.is_some()) {
+        return vec!["Correct that result, or leave it blank if the run failed, and analyse again.".into()];
+    }
     if output.analyses().all(|it| it.verdict == Verdict::Noise && !it.is_curved()) {
         return vec!["Do not change the process on these results. Widen the bounds, make the measurement more precise, or repeat the runs.".into()];
     }
     if output.responses.iter().all(|it| it.goal.is_none()) {
         steps.push("To find the best settings, say in 'goals' what is wanted of each response.".into());
     }
-    if !mapped.is_empty() {
+    let curve = output.runs_for_curve();
+    steps.extend(curve.map(|runs| format!(
+        "Drop no factor yet: one with no effect between its ends may still peak in the middle. Ask propose_and_decide for {runs} runs with the intent learn, which will say which factors bend."
+    )));
+    if !mapped.is_empty() && curve.is_none() {
         let name = |&place: &usize| space.factors[place].name.as_str();
         let held = (0..space.factors.len()).filter(|it| !mapped.contains(it)).map(|place| {
             let factor = &space.factors[place];
@@ -245,13 +304,13 @@ fn next_steps(output: &Output) -> Vec<String> {
             held.unwrap_or_default()
         ));
     }
-    steps.push(match output.best {
+    let last = match output.best {
         Some(_) => {
             "Confirm the best settings with a few new runs, or let propose_and_decide choose the next runs."
-                .into()
         }
-        None => "Let propose_and_decide choose the runs that would teach the most.".into(),
-    });
+        None => "Let propose_and_decide choose the runs that would teach the most.",
+    };
+    steps.extend(curve.is_none().then(|| last.into()));
     steps
 }
 

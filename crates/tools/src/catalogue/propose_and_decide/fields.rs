@@ -93,6 +93,7 @@ struct Surrogate {
     response: String,
     signal: Signal,
     noise_p_value: f64,
+    outlying_run: Option<u32>,
     noise_sd: f64,
     /// Of the Yeo-Johnson transformation. 1 if there is none.
     power: f64,
@@ -137,6 +138,7 @@ impl Surrogate {
             response: fit.response.clone(),
             signal: fit.signal(),
             noise_p_value: fit.noise_p_value,
+            outlying_run: fit.outlying_run(),
             noise_sd: model.noise_sd(),
             power: model.power(),
             length_scales: model.lengths().map(named),
@@ -181,6 +183,9 @@ impl Output {
         let Round { fits, runs: proposed, gain, search, convergence, decision, diagnostics } = round;
         let (runs, made, n_added) = (runs_json(&design, true), design.runs.len(), proposed.len());
         design.add_wave(proposed);
+        if search.is_none() {
+            design.outline.order = gain.model_order;
+        }
         design.outline.campaign = Some(campaign.clone());
         let surrogates: Vec<Surrogate> = fits.iter().map(|fit| Surrogate::of(fit, &design)).collect();
         let has_signal = fits.iter().any(|fit| fit.signal() > Signal::None);

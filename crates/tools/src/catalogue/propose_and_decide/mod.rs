@@ -33,7 +33,7 @@ pub struct ProposeAndDecide {
     /// learn sharpens the model, and optimize looks for the best settings. If left out, as in the last wave, or learn.
     #[schemars(extend("x-label" = "Aim", "x-help" = "If left out, as in the last wave."))]
     intent: Option<Intent>,
-    /// For one response. If left out, as in the last wave, or maximize.
+    /// For one response. If left out, as in the last wave or analysis, or maximize.
     #[schemars(extend("x-advanced" = true, "x-for" = {"intent": ["optimize"]}))]
     direction: Option<Direction>,
     /// The value to hit.
@@ -75,8 +75,15 @@ impl Tool for ProposeAndDecide {
         let campaign = self.campaign(design.outline.campaign.take().unwrap_or_default(), call)?;
         let order = call.resolved.arguments.get("model_order").map(|_| design.outline.order);
         let (n_add, seed) = (self.n_add.unwrap_or(4), self.seed);
-        let question =
-            Question { design: &design, campaign: &campaign, order, n_add, history: &self.history, seed };
+        let question = Question {
+            design: &design,
+            campaign: &campaign,
+            order,
+            n_add,
+            history: &self.history,
+            seed,
+            may_name_runs: !call.reads_rows,
+        };
         let round = question.answer(call.progress)?;
         for issue in round.diagnostics.issues.iter().filter(|issue| issue.severity != Severity::Info) {
             call.warn(&issue.code.to_lowercase(), format!("{} {}", issue.message, issue.recommendation));
@@ -104,6 +111,8 @@ impl ProposeAndDecide {
                 ));
             }
             (false, [_, ..], _) => self.goals.clone(),
+            // Limits and a weight, which an analysis takes, mean nothing to a search with one goal.
+            (false, [], [only]) => vec![Goal { low: None, high: None, weight: None, ..only.clone() }],
             (false, [], last) if !last.is_empty() || intent == Intent::Learn => last.to_vec(),
             (_, [], last) => {
                 let response = if let [only] = last { only.response.clone() } else { None };

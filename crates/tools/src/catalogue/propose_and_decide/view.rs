@@ -3,7 +3,7 @@
 use serde_json::json;
 use yates_design::{
     decide::{Fit, Measure, Quality, Severity},
-    doe::{Design, Run},
+    doe::{Design, Run, plain_term},
 };
 use yates_protocol::{
     Block, Cell, Exposure, Figure, TableView,
@@ -52,8 +52,10 @@ impl Output {
         // The design remembers the goals and the budget, and a form shows them only beside an intent.
         let again = json!({"intent": self.intent, "n_add": self.n_added});
         let sheet = (self.n_added > 0).then(|| entry_sheet(&self.design, Some(again)));
-        let findings =
-            [self.expectations(), self.front(), self.gain_table()].into_iter().flatten().map(Block::Table);
+        let findings = [self.outliers(), self.expectations(), self.front(), self.gain_table()]
+            .into_iter()
+            .flatten()
+            .map(Block::Table);
         let first = lead.map(Block::Figure).into_iter().chain(sheet).chain(findings);
         let checks = self.fits.iter().map(left_out).map(Block::Figure);
         let rest = [Some(self.checks()), Some(self.score()), self.history(), self.notes()];
@@ -139,6 +141,23 @@ impl Output {
         Some(figure)
     }
 
+    fn outliers(&self) -> Option<TableView> {
+        let row = |fit: &Fit| {
+            let number = fit.outlying_run()?;
+            let row = self.design.runs.iter().position(|run| run.number == number)?;
+            Some(vec![
+                Cell::Count(number as usize),
+                Cell::text(&fit.response),
+                Cell::number(self.result(fit, row)),
+            ])
+        };
+        let rows: Vec<Vec<Cell>> = self.fits.iter().filter_map(row).collect();
+        (!rows.is_empty()).then(|| TableView {
+            exposure: self.exposure_of_results(),
+            ..TableView::new("Results to check", &["Run", "Response", "Result"], rows)
+        })
+    }
+
     fn expectations(&self) -> Option<TableView> {
         let numbers = self.proposed().iter().flat_map(|run| self.fits.iter().map(|_| run.number));
         let row = |(run, it): (u32, &Prediction)| {
@@ -184,11 +203,9 @@ impl Output {
             Cell::number(it.power.get(term).and_then(|it| it.power).map(|power| 100.0 * power))
         };
         rows.extend(
-            sides[1]
-                .power
-                .iter()
-                .enumerate()
-                .map(|(term, it)| row(&format!("Power for {}, %", it.term), &|it| power(it, term))),
+            sides[1].power.iter().enumerate().map(|(term, it)| {
+                row(&format!("Power for {}, %", plain_term(&it.term)), &|it| power(it, term))
+            }),
         );
         let note = "Efficiencies are per run, so they can fall as information grows. Power is for a coded coefficient as large as the noise's SD, at 0.05.";
         (self.search.is_none() && self.n_added > 0).then(|| {
@@ -230,6 +247,8 @@ impl Output {
         let score = &self.decision.score;
         let benefit = if self.search.is_some() {
             "Benefit: the expected improvement"
+        } else if self.design.space().is_mixture() {
+            "Benefit: the gain in precision"
         } else {
             "Benefit: the gain in power"
         };

@@ -2,14 +2,17 @@
 
 use yates_design::{
     decide::{Action, Fit, Gate, Signal},
-    doe::{Direction, Goal, ModelOrder},
+    doe::{Direction, Goal, ModelOrder, plain_term},
     propose::Acquisition,
     surrogate::Kind,
 };
 use yates_protocol::{MethodNote, format};
 
 use super::fields::{Output, Prediction};
-use crate::{present::methods, tool::Reading};
+use crate::{
+    present::{methods, words::some_of},
+    tool::Reading,
+};
 
 pub fn model_name(kind: Kind) -> &'static str {
     match kind {
@@ -24,7 +27,7 @@ fn predicted(prediction: &Prediction) -> String {
     let value = prediction.value;
     let [estimate, low, high] = [value.estimate, value.ci_low, value.ci_high]
         .map(|it| format::measured(it, (value.ci_high - value.ci_low) / 4.0));
-    format!("{} {estimate} (95% prediction interval {low} to {high})", prediction.response)
+    format!("{} = {estimate} (95% prediction interval {low} to {high})", prediction.response)
 }
 
 fn wanted(goal: &Goal, response: &str) -> String {
@@ -57,11 +60,16 @@ impl Output {
         let verdict = match self.decision.action {
             Action::Augment => format!("Make the {runs}"),
             Action::Refine if self.decision.gate == Some(Gate::Signal) => "No advice can be given yet".into(),
+            Action::Refine if self.decision.gate == Some(Gate::Outlier) => "Check the results first".into(),
             Action::Refine => "Rethink before more runs".into(),
             Action::Stop => "Stop".into(),
-            Action::Redesign => "Change the design or the model".into(),
+            Action::Redesign => "Ask for more runs, or change the model".into(),
         };
-        let finding = if self.search.is_some() { self.best_settings() } else { self.gain() };
+        let finding = match &self.search {
+            _ if self.decision.gate == Some(Gate::Outlier) => String::new(),
+            Some(_) => self.best_settings(),
+            None => self.gain(),
+        };
         let front = self.search.as_ref().filter(|search| !search.front.is_empty()).map(|search| {
             format!(
                 "The Pareto front, the runs that no other beats on every goal, has {}.",
@@ -70,9 +78,33 @@ impl Output {
         });
         Reading {
             summary: format!("{verdict}: {}. {finding}", self.decision.reasoning).trim_end().into(),
-            facts: front.into_iter().chain(self.fits.iter().map(checked)).collect(),
+            facts: [front, self.added_terms(), self.blocks_caveat()]
+                .into_iter()
+                .flatten()
+                .chain(self.fits.iter().map(checked))
+                .collect(),
             next_steps: vec![self.next_step().into()],
         }
+    }
+
+    fn added_terms(&self) -> Option<String> {
+        let terms: Vec<String> = self.comparison.added_terms.iter().map(|term| plain_term(term)).collect();
+        (!terms.is_empty() && self.n_added > 0).then(|| {
+            format!("The results call for more than the design's model, so the new runs are also chosen to measure {}.", some_of(&terms))
+        })
+    }
+
+    fn blocks_caveat(&self) -> Option<String> {
+        let has_blocks = self.design.runs.iter().any(|run| run.block.or(run.row).is_some());
+        let caveat = match self.fits[0].surrogate.kind() {
+            Kind::Process => {
+                "The intervals allow for the shift of a new block, so they are wider than those of analyze_design, which are for the average block so far."
+            }
+            Kind::Polynomial(_) => {
+                "The intervals are for the average block so far, as in analyze_design. A new block may shift all of its results together."
+            }
+        };
+        (has_blocks && self.best.is_some()).then(|| caveat.into())
     }
 
     fn goals(&self) -> String {
@@ -85,7 +117,8 @@ impl Output {
         let (Some(best), Some(search)) = (&self.best, &self.search) else {
             return match self.decision.gate {
                 Some(Gate::Signal) => {
-                    "No setting can be called better than another, and the proposed runs are only a spread of guesses.".into()
+                    "No setting can be called better than another, and what is proposed is only guesswork."
+                        .into()
                 }
                 _ => {
                     "The results cannot be told from pure noise, so no setting can be called the best.".into()
@@ -98,9 +131,13 @@ impl Output {
             .factors
             .iter()
             .zip(&search.best)
-            .map(|(factor, &setting)| format!("{} {}", factor.name, factor.label(setting)));
+            .map(|(factor, &setting)| format!("{} = {}", factor.name, factor.label(setting)));
+        let missed = match &search.missed_targets[..] {
+            [] => String::new(),
+            missed => format!(" That misses the target for {}.", format::list(missed)),
+        };
         format!(
-            "For {}, the {} {}, where the model predicts {}.",
+            "For {}, the {} {}, where the model predicts {}.{missed}",
             self.goals(),
             match (self.decision.confident, self.fits.len()) {
                 (true, 1) => "best settings appear to be",
@@ -119,15 +156,19 @@ impl Output {
         } else {
             ""
         };
-        let efficiencies = gain.before.efficiencies.d_efficiency.zip(gain.after.efficiencies.d_efficiency);
-        let change = gain.information().zip(efficiencies).filter(|_| self.n_added > 0).map(|(more, (before, after))| {
-            format!(
-                "The proposed runs add {} to the information about the {}. Mean power goes from {} to {}, and D-efficiency, which is per run, from {before:.1}% to {after:.1}%.",
-                format::percent(more),
-                model_name(Kind::Polynomial(gain.model_order)),
-                format::percent(gain.before.mean_power()),
-                format::percent(gain.after.mean_power()),
-            )
+        let change = gain.information().filter(|_| self.n_added > 0).map(|more| {
+            let [before, after] = [&gain.before, &gain.after].map(|it| format::percent(it.mean_power()));
+            let power = match (gain.before.can_test(), gain.after.can_test()) {
+                _ if self.design.space().is_mixture() => {
+                    let errors = gain.before.standard_error().zip(gain.after.standard_error());
+                    let fall = |(before, after): (f64, f64)| format!(", and makes predictions {} less uncertain", format::percent(1.0 - after / before));
+                    errors.map(fall).unwrap_or_default()
+                }
+                (true, _) => format!(", and takes the average chance of detecting a modest effect from {before} to {after}"),
+                (false, true) => format!(", and leaves runs over to measure the noise: the average chance of detecting a modest effect becomes {after}"),
+                (false, false) => String::new(),
+            };
+            format!("The new wave adds {} to the information about the effects{power}.", format::percent(more))
         });
         format!("{noise}{}", change.unwrap_or_default())
     }
@@ -143,6 +184,9 @@ impl Output {
             (Action::Stop, _) => "Read the effects with analyze_design.",
             (Action::Redesign, _) => {
                 "Ask for more runs, choose a simpler model, or start again with recommend."
+            }
+            (_, Some(Gate::Outlier)) => {
+                "Correct or clear that result, and ask again. If it is real, repeat that run along with those proposed."
             }
             (_, Some(Gate::Signal)) => {
                 "Check the measurement and widen the ranges. If the effects may just be small, more runs will tell."

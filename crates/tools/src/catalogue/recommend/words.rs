@@ -48,11 +48,16 @@ pub fn rationale(brief: &Brief, best: &Candidate, next: Option<&Ranked>) -> Stri
         IOptimal => "An I-optimal design places the runs where they make predictions most precise",
         _ => "A D-optimal design places the runs where they say most about the effects",
     };
+    let error = match merits.whole_plot_dof {
+        Some(between) => {
+            format!("{between} df for error between whole plots and {} within them", merits.dof - between)
+        }
+        None => format!("{} df for error", merits.dof),
+    };
     let mut text = format!(
-        "{nature}. It fits {} in {}, with {} df for error",
+        "{nature}. It fits {} in {}, with {error}",
         model_words(design),
         format::counted(merits.n_runs, "run"),
-        merits.dof
     );
     text += &match brief.budget.map(|budget| budget - merits.n_runs) {
         None | Some(0) => ".".into(),
@@ -72,7 +77,7 @@ pub fn rationale(brief: &Brief, best: &Candidate, next: Option<&Ranked>) -> Stri
 fn drawback(other: &Losses, best: &Losses) -> &'static str {
     let gaps = [
         (0.5, "is about as good"),
-        (other.runs - best.runs, "takes more runs"),
+        (other.runs - best.runs, "gains too little for its extra runs"),
         (other.power - best.power, "has less power"),
         (other.aliasing - best.aliasing, "mixes main effects up with interactions more"),
         (other.prediction - best.prediction, "predicts less well for its size"),
@@ -101,7 +106,7 @@ pub fn caveats(brief: &Brief, best: &Candidate) -> Vec<String> {
                 "A large interaction would bias the main effects, with which it correlates by up to {}.",
                 format::number(merits.aliasing)
             )),
-            _ => (brief.order == ModelOrder::Linear && factors > 1 && best.kind != FullFactorial)
+            _ => (best.built.design.outline.order == ModelOrder::Linear && factors > 1 && best.kind != FullFactorial)
                 .then(|| "It is made for main effects. Telling interactions apart may take more runs.".into()),
         },
         (!merits.shows_curvature).then(|| "Some ranges are tried only at their ends, so a peak between them would be missed.".into()),

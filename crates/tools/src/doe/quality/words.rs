@@ -3,14 +3,13 @@
 use yates_design::doe::{
     Design, ModelOrder,
     evaluate::{Certainty, Evaluation, TermPower},
-    recommend::WANTED_POWER,
+    recommend::{POOR_POWER, WANTED_POWER},
 };
 use yates_protocol::format;
 
 use super::Quality;
 use crate::{present::words::some_of, tool::Call};
 
-const POOR_POWER: f64 = 0.5;
 const FEW_DF: i64 = 3;
 const HIGH_VIF: f64 = 10.0;
 
