@@ -258,6 +258,8 @@ impl<'s> Model<'s> {
             (_, "table") => json!(self.session.tables.choose(&mut self.random).map(|it| &it.data_id)),
             (_, "model") => json!(latest(|it| it.holds_model).next().map(|it| &it.result_id)),
             (_, "design") => json!(latest(|it| it.holds_design).next().map(|it| &it.result_id)),
+            // A table's handle may pass for a result's.
+            _ if name == "result_id" && !is_aimed => json!(self.table.data_id),
             _ if name == "result_id" => json!(self.results.last().map(|it| &it.result_id)),
             (_, "formula") => self.formula(&column.name).into(),
             (_, "level") => json!(levels(&self.focus).choose(&mut self.random)),
