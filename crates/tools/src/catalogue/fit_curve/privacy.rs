@@ -1,12 +1,17 @@
 //! When a curve's terms come down to single rows.
 
-use yates_stats::curve::{Member, Term};
+use yates_stats::{
+    curve::{Member, Term},
+    descriptive::range,
+};
 
 use super::{output::Output, report::MOST_DESCRIBED};
 use crate::{privacy::FEWEST_SUMMARISED, tool::Call};
 
 /// How far from one the lone row's part in a plateau may be, and from zero that of all the others.
 const NEGLIGIBLE: f64 = 0.01;
+/// As a share of the range of the readings.
+const EQUAL: f64 = 1e-5;
 
 impl Output {
     pub(super) fn declare_privacy(&self, call: &mut Call) {
@@ -33,6 +38,16 @@ impl Output {
             let is_free = self.source.spec.held(term).is_none() && self.estimate(group, term).exists();
             is_free && most > 1.0 - NEGLIGIBLE && all - most < NEGLIGIBLE
         };
-        [(Term::Top, Term::Bottom), (Term::Bottom, Term::Top)].into_iter().any(is_lone)
+        // Copies of a row, or a slope that is shared, hide that from the curve's own shape.
+        let readings: Vec<f64> = rows.iter().map(|&row| self.source.y[row as usize]).collect();
+        let (low, high) = range(&readings);
+        let is_reading = |term: Term| {
+            let plateau = self.estimate(group, term).estimate;
+            let equal = readings.iter().filter(|&y| (y - plateau).abs() < EQUAL * (high - low)).count();
+            self.source.spec.held(term).is_none() && (1..=self.source.data.copies).contains(&equal)
+        };
+        [(Term::Top, Term::Bottom), (Term::Bottom, Term::Top)]
+            .into_iter()
+            .any(|it| is_lone(it) || is_reading(it.0))
     }
 }
