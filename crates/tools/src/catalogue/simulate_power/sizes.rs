@@ -140,7 +140,9 @@ impl Sizes {
                 "The cheapest design that reached {target} has {size}, for a power of {power} and a cost of {}.",
                 format::number(cost)
             ),
-            None => format!("The smallest design that reached {target} has {size}, for a power of {power}."),
+            None => format!(
+                "With only the number of units changed, the smallest design that reached {target} has {size}, for a power of {power}."
+            ),
         })
     }
 
