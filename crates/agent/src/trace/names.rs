@@ -149,10 +149,8 @@ fn can_name(sentence: &[Piece], at: usize) -> bool {
             && !it.is("is was has had and or vs versus gave gives averages at sits came comes does did")
     };
     let is_article = sentence[at].text == "a" || sentence[at].text == "A" && previous.is_none();
-    !(is_article && next.is_some_and(is_noun))
-        && !(sentence[at].text.len() == 1
-            && next.is_some_and(|it| it.is("="))
-            && sentence[at].is("f t n p z"))
+    let is_symbol = sentence[at].is("f t n p z") && next.is_some_and(|it| it.is("="));
+    !(is_symbol || is_article && next.is_some_and(is_noun))
 }
 
 fn is_baseline(sentence: &[Piece], at: usize, earlier: Option<&Mention>) -> bool {

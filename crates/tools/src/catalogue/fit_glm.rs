@@ -22,7 +22,7 @@ use crate::{
     tool::{Call, Reading, Report, Tool},
 };
 
-/// Generalised linear model, for yes-or-no outcomes, proportions, counts and skewed positive values.
+/// Logistic, Poisson or other generalised regression, for yes-or-no outcomes, proportions, counts and skewed positive values.
 /// Effects are given as ratios. The formula may have random effects.
 #[derive(Deserialize, JsonSchema)]
 pub struct FitGlm {

@@ -22,7 +22,7 @@ use crate::{
 /// With fewer clusters than this, clustered errors are too small.
 const FEW_CLUSTERS: usize = 20;
 
-/// Linear model for independent rows: regression, factorial ANOVA and ANCOVA.
+/// Linear model for independent rows: regression, two-way or factorial ANOVA and ANCOVA.
 #[derive(Deserialize, JsonSchema)]
 pub struct FitLinearModel {
     /// An R formula, such as signal ~ treatment * factor(dose) + weight.

@@ -20,7 +20,7 @@ use crate::{
 };
 
 /// Linear mixed model: estimates effects while allowing for rows that share a batch, plate, animal or
-/// subject, and splits the variance between and within those groups. Give response, fixed_effects and
+/// subject, as repeated measures do, and splits the variance between and within those groups. Give response, fixed_effects and
 /// group, or else a formula.
 #[derive(Deserialize, JsonSchema)]
 pub struct FitMixedModel {

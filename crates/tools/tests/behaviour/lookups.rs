@@ -16,6 +16,8 @@ fn a_task_in_a_scientists_words_finds_its_tool() {
         ("sample size", "power_analysis"),
         ("Box-Behnken", "create_design"),
         ("Tukey comparisons", "marginal_means"),
+        ("repeated measures", "fit_mixed_model"),
+        ("remove outliers", "transform_data"),
         ("next runs", "propose_and_decide"),
     ] {
         let found = call(EXAMPLE, "search_tools", json!({"query": query}));
@@ -48,7 +50,7 @@ fn a_cut_table_is_read_on_in_pages_and_rows_stay_private() {
     assert_eq!(first["tables"][0]["rows_left_out"], 6);
     let rest = ask("get_result", json!({"result_id": "r1", "table": first["tables"][0]["title"], "page": 2}));
     let lines = rest["tables"][0]["rows"].as_array().unwrap();
-    assert!(lines.len() == 6 && lines[5].as_str().unwrap().contains("B12 | C"), "{rest}");
+    assert!(lines.len() == 6 && lines[5].as_str().unwrap().contains("B12, C"), "{rest}");
     assert_eq!(ask("get_result", json!({"result_id": "r1"}))["summary"], first["summary"]);
     assert_eq!(ask("get_result", json!({"result_id": "r99"}))["remediation"]["category"], "unknown_result");
 

@@ -27,7 +27,7 @@ use crate::{
 /// Since the file was read, those of joined tables included.
 const MOST_STEPS: usize = 200;
 
-/// Make a new table from this one: filter or exclude rows, derive or recode a column, set a role or
+/// Make a new table from this one: filter rows, remove an outlier, derive or recode a column, set a role or
 /// reference level, reshape long or wide, aggregate replicates, normalise to each plate's controls, or
 /// join another table. The old table is kept, and the new one gets an id of its own.
 #[derive(Deserialize, JsonSchema)]
