@@ -62,7 +62,6 @@ pub struct Native;
 
 impl Network for Native {
     async fn send(&self, HttpRequest { url, headers, body }: &HttpRequest) -> Result<HttpResponse, Failure> {
-        _ = rustls::crypto::ring::default_provider().install_default();
         let builder = if body.is_some() { Request::post(url) } else { Request::get(url) };
         let builder = headers.iter().fold(builder, |builder, (name, value)| builder.header(*name, value));
         let request = builder.body(()).map_err(|_| Failure::BadAddress)?;
