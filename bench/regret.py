@@ -122,7 +122,10 @@ def main() -> int:
             )
             theirs = np.median([doekit_regret(options.folder, surface, protocol, seed) for seed in seeds])
             ratios.append(ours / theirs)
-            print(f"| {surface.name} | {ours:.3g} | {theirs:.3g} | {chance:.3g} | {ratios[-1]:.2f} |", flush=True)
+            print(
+                f"| {surface.name} | {ours:.3g} | {theirs:.3g} | {chance:.3g} | {ratios[-1]:.2f} |",
+                flush=True,
+            )
         mean = np.exp(np.log(ratios).mean())
         print(f"| **Geometric mean, {name}** | | | | **{mean:.2f}** |", flush=True)
         is_met &= name != "standard" or (max(ratios) <= 1 and mean <= 0.5)

@@ -23,7 +23,7 @@ test("numbers link to their cells, and a wrong one goes back once and is then ma
 
   const answer = page.locator(".answer");
   await expect(answer.locator("mark")).toHaveText("16% [not computed]");
-  expect(lastMessage(model.requests[2])).toMatch(/match no result.*: 17%\./);
+  expect(lastMessage(model.requests[2])).toMatch(/match no result.*a gain of \[17%\]/);
   await expect(page.getByRole("log")).not.toContainText("17%");
   await expect(answer.locator("figure svg")).toBeVisible();
   await expect(answer.getByRole("cell", { name: "24.8" })).toBeVisible();

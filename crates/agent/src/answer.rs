@@ -65,15 +65,22 @@ fn without_references(
     words + line
 }
 
+/// Forgives single braces, and marks of code or emphasis around them.
 fn next_reference(line: &str) -> Option<(&str, &str, &str)> {
-    let (before, rest) = line.split_once("{{")?;
-    let (reference, after) = rest.split_once("}}")?;
-    Some(
-        before
-            .strip_suffix('`')
-            .zip(after.strip_prefix('`'))
-            .map_or((before, reference, after), |(before, after)| (before, reference, after)),
-    )
+    let is_start = |at: &usize| {
+        let rest = line[at + 1..].trim_start();
+        rest.starts_with('{')
+            || rest.strip_prefix(['r', 'R']).is_some_and(|it| it.starts_with(|it: char| it.is_ascii_digit()))
+    };
+    let (before, rest) = line.split_at(line.match_indices('{').map(|(at, _)| at).find(is_start)?);
+    let rest = rest.trim_start_matches('{');
+    let (reference, after) = rest.split_once('}').unwrap_or((rest, ""));
+    let after = after.trim_start_matches('}');
+    let marks = ["`", "**", "*"]
+        .into_iter()
+        .find(|marks| before.ends_with(marks) && after.starts_with(marks))
+        .map_or(0, str::len);
+    Some((&before[..before.len() - marks], reference, &after[marks..]))
 }
 
 fn resolve(reference: &str, view: &dyn Fn(&str) -> Option<View>) -> Option<(Part, &'static str)> {
@@ -116,7 +123,10 @@ pub fn cautions(
     for (at, view) in views.iter().enumerate() {
         let remedies = || view.warnings.iter().flat_map(|it| &it.suggested_call).map(|call| &call.tool);
         let replaces = |later: &View| {
-            remedies().chain([&view.tool]).any(|tool| *tool == later.tool) && answer.cites(&later.result_id)
+            let is_again = later.tool == view.tool && later.holds_experiment;
+            is_again
+                || remedies().chain([&view.tool]).any(|tool| *tool == later.tool)
+                    && answer.cites(&later.result_id)
         };
         if !answer.cites(&view.result_id) && views[at + 1..].iter().any(replaces) {
             continue;

@@ -3,7 +3,7 @@
 
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use yates_protocol::{ToolCall, ToolSpec};
+use yates_protocol::{Policy, ToolCall, ToolSpec};
 
 pub const RUN_TOOL: &str = "run_tool";
 
@@ -45,15 +45,16 @@ impl Role {
         if has_data { Self::Analyst } else { Self::Consultant }
     }
 
-    pub fn prompt(self) -> &'static str {
-        match self {
-            Self::Consultant => {
-                concat!(include_str!("../prompts/consultant.md"), "\n", include_str!("../prompts/rules.md"))
-            }
-            Self::Analyst => {
-                concat!(include_str!("../prompts/analyst.md"), "\n", include_str!("../prompts/rules.md"))
-            }
-        }
+    pub fn prompt(self, policy: Policy) -> String {
+        let own = match self {
+            Self::Consultant => include_str!("../prompts/consultant.md"),
+            Self::Analyst => include_str!("../prompts/analyst.md"),
+        };
+        let rows = match policy {
+            Policy::AggregatesOnly => "You cannot see rows.",
+            Policy::RowsAllowed => "You may read rows: give get_result a table's id, such as d1.",
+        };
+        format!("{own}\n{}- {rows}\n", include_str!("../prompts/rules.md"))
     }
 
     /// Each of its tools' names, with those of the arguments that it asks for by name.

@@ -1,5 +1,8 @@
 //! The loop: ask the model, run the tools that it picks, and check what it says.
 
+use std::ops::Range;
+
+use yates_protocol::answer::Origin;
 use yates_protocol::{
     Answer, Category, Outgoing, Policy, ToolCall, ToolError, ToolSpec, View, for_model, format,
 };
@@ -45,14 +48,13 @@ impl Agent<'_> {
     /// If the host's `chat` fails, or the model gives no complete answer. A tool's error goes to the model.
     pub async fn run(self, conversation: &mut Conversation, host: &mut impl Host) -> Result<(), Failure> {
         conversation.admit(self.policy)?;
-        let tools = self.role.tools(self.specs);
+        let (system, tools) = (self.role.prompt(self.policy), self.role.tools(self.specs));
         let mut reminded = false;
         // An answer that went back. It is shown after all if no better one comes.
         let mut doubted = None;
         let outcome = async {
             for _ in 0..MOST_TURNS {
-                let turn =
-                    host.chat(Prompt { system: self.role.prompt(), tools: &tools, conversation }).await?;
+                let turn = host.chat(Prompt { system: &system, tools: &tools, conversation }).await?;
                 if turn.calls.is_empty() && turn.text.trim().is_empty() {
                     return Err(if turn.cut_off { Failure::CutOff } else { Failure::Empty });
                 }
@@ -130,18 +132,31 @@ fn checked(turn: &Turn, conversation: &Conversation, host: &impl Host) -> Compos
 
 fn complaint(Composed { answer, broken }: &Composed) -> Option<String> {
     let mut faults = Vec::new();
-    if !answer.not_computed().is_empty() {
+    let numbers = answer.prose().flat_map(|prose| prose.numbers.iter().map(move |number| (prose, number)));
+    let unmatched = numbers.filter(|(_, number)| number.origin == Origin::NotComputed);
+    let unmatched: Vec<String> =
+        unmatched.map(|(prose, it)| in_context(&prose.markdown, it.span.clone())).collect();
+    if !unmatched.is_empty() {
         faults.push(format!(
-            "These numbers match no result and nothing that the user said, or have the wrong sign or group: {}. \
+            "The numbers in brackets match no result and nothing that the user said, or have the wrong sign or group: {}. \
              Copy each from a result, compute it with a tool, or leave it out.",
-            answer.not_computed().join("; ")
+            unmatched.join("; ")
         ));
     }
     if !broken.is_empty() {
-        faults.push(format!("There is no such figure or table as {}.", format::list(broken)));
+        faults
+            .push(format!("There is no such figure or table as {}: give a result_id.", format::list(broken)));
     }
     let again = "Write your whole answer again. The user has not seen it, so do not mention this.";
     (!faults.is_empty()).then(|| format!("{} {again}", faults.join(" ")))
+}
+
+/// The number with a few words either side, since the same one may be right elsewhere.
+fn in_context(text: &str, span: Range<usize>) -> String {
+    let before = text[..span.start].rmatch_indices([' ', '\n']).nth(3).map_or(0, |(at, _)| at + 1);
+    let after =
+        text[span.end..].match_indices([' ', '\n']).nth(3).map_or(text.len(), |(at, _)| span.end + at);
+    format!("“{}[{}]{}”", &text[before..span.start], &text[span.clone()], &text[span.end..after])
 }
 
 fn broken_arguments() -> ToolError {

@@ -101,6 +101,27 @@ fn most_are_caught_in_answers_that_the_rules_were_not_fitted_to() {
 }
 
 #[test]
+fn sizes_potencies_and_checks_are_told_apart() {
+    #[derive(Deserialize)]
+    struct Sentences {
+        question: String,
+        results: Vec<Value>,
+        faithful: Vec<String>,
+        wrong: Vec<String>,
+    }
+    let mut faults = Vec::new();
+    for case in
+        serde_json::from_str::<Vec<Sentences>>(include_str!("../../../tests/answers/sentences.json")).unwrap()
+    {
+        let tracer = tracer(&case.question, &case.results);
+        let marks = |text: &String| tracer.trace(text).not_computed().count();
+        faults.extend(case.faithful.into_iter().filter(|text| marks(text) > 0));
+        faults.extend(case.wrong.into_iter().filter(|text| marks(text) == 0));
+    }
+    assert_eq!(faults, [""; 0]);
+}
+
+#[test]
 fn any_text_can_be_checked() {
     const BITS: &str = "A B - – ( ) [ ] | , . % ± e × 10 ^ ⁻⁹ 1 0 3.34 1,728 1e999 99999999999999999999999 p < = F to vs than higher \
                         CI 95% and respectively \n \n| ** é million df of {{r1}} # 1. twenty-";

@@ -246,7 +246,7 @@ fn an_unmatched_number_goes_back_once_and_is_then_marked() {
     let mended = Bench::after([fit(), says("A averaged 24.8."), says("A averaged 21.4.")], Ok(()));
     assert_eq!((mended.answers.len(), mended.answers[0].not_computed()), (1, vec![]));
     assert!(
-        matches!(mended.shown[2].messages().last(), Some(Message::User(text)) if text.contains(": 24.8."))
+        matches!(mended.shown[2].messages().last(), Some(Message::User(text)) if text.contains("A averaged [24.8]."))
     );
 
     // The reminder quotes the number, and that must not make it the user's.
@@ -269,7 +269,7 @@ fn the_check_does_not_confirm_a_guess_at_a_withheld_value() {
 
 #[test]
 fn a_reference_becomes_the_block_after_its_paragraph_and_a_broken_one_goes_back() {
-    let text = "See {{r1 means}} for both.\nB leads.\n\n{{r1}}\n\nThat is all.";
+    let text = "See {{r1 means}} for both.\nB leads.\n\n**{r1}**\n\nThat is all.";
     let bench = Bench::after([fit(), says("{{r1 figure}} {{r9}}"), says(text)], Ok(()));
     let block = |place| Part::Block { result_id: "r1".into(), place };
     let prose = |text: &str| Part::Prose(text.into());

@@ -7,7 +7,7 @@ use yates_protocol::answer::Origin;
 use super::claims::Claims;
 use super::evidence::{Known, Line};
 use super::names::{Mention, Name};
-use super::reading::{Reading, direction_of};
+use super::reading::{Kind, Reading, direction_of};
 use super::scene::{Comparison, Scene};
 use super::signs::{Claim, orientation};
 use super::tokens::Piece;
@@ -80,6 +80,7 @@ impl Claims<'_> {
         let is_label = is_label(&theirs, known.reading.at) || is_label(&self.mentions, claim.reading.at);
         if !known.is_effect
             && !is_label
+            && known.reading.kind != Kind::Each
             && known.origin != Origin::User
             && known.reading.numeral.value >= 1.0
             && self.evidence.families.iter().any(is_anothers)

@@ -44,6 +44,8 @@ fn kinds_agree(claim: &Reading, known: &Reading) -> bool {
     match (claim.kind, known.kind) {
         (said, given) if said == given => true,
         (Kind::Margin, Kind::Sd | Kind::Se) | (Kind::Sd | Kind::Se, Kind::Margin) => true,
+        (Kind::Each | Kind::Total, Kind::Count | Kind::Mean | Kind::Median)
+        | (Kind::Count, Kind::Each | Kind::Total) => true,
         (Kind::P, Kind::Unstated) => claim.numeral.value == known.numeral.value,
         (Kind::Unstated, Kind::Df | Kind::Statistic | Kind::Se) => has_digits,
         (Kind::Unstated, Kind::Sd) => {

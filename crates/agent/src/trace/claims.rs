@@ -44,7 +44,7 @@ impl<'a> Claims<'a> {
             let mut found = self.matches(self.claim(place), host);
             // After "an SD of 3.15", what is read from the table of SDs comes from that row.
             let keys = all.iter().flatten().filter(|it| it.is_key);
-            if found.iter().all(|it| !it.is_key) {
+            if found.iter().all(|it| !it.known.is_key) {
                 let is_in = |row: &Match| keys.clone().any(|key| std::ptr::eq(key.line, row.line));
                 found.retain(|it| is_in(it) || keys.clone().all(|key| key.line.table != it.line.table));
             }
@@ -97,7 +97,9 @@ impl<'a> Claims<'a> {
                 let (is_exact, is_alike) =
                     (value.abs() == claim.reading.numeral.value.abs(), support.is_alike(known));
                 is_sure |= is_named && (is_exact || is_alike || known.is_effect)
-                    || is_exact && known.context.counts_rows();
+                    || is_exact
+                        && (known.context.counts_rows()
+                            || is_alike && matches!(known.reading.kind, Kind::Each | Kind::Total));
                 let marks = [(4, is_exact), (3, is_named), (3, is_alike), (2, line.table.is_some())];
                 let merit = marks.iter().filter(|it| it.1).map(|it| it.0).sum::<u32>()
                     + support.overlap(known).count();
@@ -118,6 +120,10 @@ impl<'a> Claims<'a> {
                     merit,
                 });
             }
+        }
+        // A row of a table of sizes holds only for its own settings, which a number on its own does not give.
+        if self.numbers.len() == 1 && !self.sentence.is_cell && !equals.iter().any(|known| known.is_echo) {
+            found.retain(|it| it.known.is_key || !it.line.numbers.iter().any(|known| known.is_key));
         }
         // The degrees of freedom of "F(2, 24) = 18" are those of the test that gave 18.
         let test = self.numbers.iter().find(|it| it.at > claim.reading.at && it.kind != Kind::Df);

@@ -68,6 +68,10 @@ impl Context {
         self.has_unit
     }
 
+    pub fn counts_levels(&self) -> bool {
+        self.stems[..self.beside].iter().any(|stem| stem == "level" || stem == "disti")
+    }
+
     /// Rows are wells, mice or readings to their owner.
     pub fn counts_rows(&self) -> bool {
         self.stems.iter().any(|stem| stem == "row" || stem == "obser")

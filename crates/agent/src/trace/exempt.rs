@@ -12,10 +12,16 @@ pub fn is_no_claim(pieces: &[Piece], number: &Reading) -> bool {
         (number.at.checked_sub(1), number.numeral.step == 1.0 && number.numeral.value <= 10.0);
     let is_example = is(pieces.len().checked_sub(1), "?")
         && pieces[..number.at].iter().any(|it| it.is("example instance such say would") || it.text == "e");
+    // The later numbers of "runs 1, 7 and 8".
+    let opener = pieces[..number.at].iter().rfind(|it| it.number().is_none() && !it.is(", and"));
+    let is_listed_run =
+        opener.is_some_and(|it| it.is("runs")) && is(previous, ", and") && number.numeral.step == 1.0;
     let is_in_formula = is(Some(number.at + 1), "|") || is(previous, "(") && is(Some(number.at + 1), "+");
     is_example
+        || is_listed_run
         || is_small
-            && (number.numeral.is_spelt
+            && (number.numeral.is_spelt && !matches!(number.kind, Kind::Each | Kind::Total)
+                || is(Some(number.at + 1), "groups arms")
                 || is_in_formula
                 || is(previous, "step option table figure question type ^"))
 }

@@ -80,6 +80,9 @@ fn is_naming(head: &str, rows: &[Vec<String>], column: usize) -> bool {
 
 /// Reads labels such as `B - A`, `A, low`, `dose[5]`, `diet:sex` and `B - A at sex female`.
 fn parts(label: &str, told: &[String], vocabulary: &mut Vocabulary) -> Vec<Part> {
+    // In "ec50 (relative)" the brackets only explain.
+    let label =
+        label.split_once(" (").filter(|(name, _)| name.ends_with("ec50")).map_or(label, |(name, _)| name);
     let (label, setting) = label.split_once(" at ").unwrap_or((label, ""));
     let compared = [" - ", " / ", " vs "].iter().find_map(|sign| label.split_once(sign));
     let level = label.strip_suffix(']').and_then(|it| it.rsplit_once('[')).map(|(_, level)| level);

@@ -18,7 +18,8 @@ struct Entry {
     unit: Option<String>,
 }
 
-const SHORT_FORMS: [(&str, &str); 7] = [
+const SHORT_FORMS: [(&str, &str); 8] = [
+    ("ec50", "ic50"),
     ("wt", "wild"),
     ("wt", "wildtype"),
     ("ko", "knockout"),

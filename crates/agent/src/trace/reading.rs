@@ -12,6 +12,10 @@ pub enum Kind {
     /// After "±".
     Margin,
     Count,
+    /// As in "8 mice per group".
+    Each,
+    /// As in "16 in all".
+    Total,
     Mean,
     Median,
     /// One end of an interval.
@@ -61,8 +65,24 @@ pub fn direction_of(piece: &Piece) -> i8 {
 
 pub fn kind_named(words: &[Piece]) -> Kind {
     match words.iter().find_map(cue) {
+        Some(Kind::Count) | None if share(words).is_some() => share(words).unwrap_or(Kind::Count),
         _ if words.iter().any(|word| word.is(INTERVAL)) => Kind::Limit,
         kind => kind.unwrap_or(Kind::Unstated),
+    }
+}
+
+/// Whether the words after a count make it one of each group, or of all.
+fn share(words: &[Piece]) -> Option<Kind> {
+    let words = &words[..words
+        .iter()
+        .take(5)
+        .take_while(|it| it.token == Token::Word && !it.is("and or of with for"))
+        .count()];
+    let has = |first: &str, second: &str| words.windows(2).any(|it| it[0].is(first) && it[1].is(second));
+    match () {
+        () if has("in", "all total") || words.iter().any(|it| it.is("altogether")) => Some(Kind::Total),
+        () if has("a", "group level") || words.iter().take(3).any(|it| it.is("per")) => Some(Kind::Each),
+        () => None,
     }
 }
 
@@ -178,7 +198,13 @@ fn read(pieces: &[Piece], at: usize) -> Option<Reading> {
     let is_above = is_above || matches!(&pieces[at + 1..], [or, more, ..] if or.is("or") && more.is("more"));
     let side = i8::from(is_above) - i8::from(is_below);
     let is_hedged = ends_with(&[HEDGES]) || ends_with(&[HEDGES, ". to a"]);
-    let kind = kind(pieces, at);
+    let is_count = numeral.step == 1.0 && numeral.value > 0.0 && !numeral.is_percent;
+    let kind = match kind(pieces, at) {
+        kind @ (Kind::Count | Kind::Unstated) if is_count && direction(pieces, at) == 0 => {
+            share(&pieces[at + 1..]).unwrap_or(kind)
+        }
+        kind => kind,
+    };
     let can_move = side == 0 && matches!(kind, Kind::Unstated | Kind::Mean | Kind::Median);
     let direction = if can_move { direction(pieces, at) } else { 0 };
     Some(Reading { at, numeral, kind, side, is_hedged, direction, opens_range: false })
@@ -228,7 +254,11 @@ fn direction(pieces: &[Piece], at: usize) -> i8 {
             || piece.is(BREAKS)
             || piece.is(") ] : in for at with the a is was were are than to vs that which")
     };
-    let following = after(pieces, at).take_while(|it| !ends(it)).take(5).map(|it| direction_of(&pieces[it]));
+    let following = after(pieces, at)
+        .take_while(|it| !ends(it))
+        .take(5)
+        .filter(|&it| !pieces[it].is("fell rose"))
+        .map(|it| direction_of(&pieces[it]));
     let mut lead =
         before(pieces, at).skip_while(|&it| pieces[it].is(HEDGES) || pieces[it].is("only just an estimated"));
     let reach = match lead.clone().next().map(|it| &pieces[it]) {

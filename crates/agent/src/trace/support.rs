@@ -47,12 +47,21 @@ impl<'a> Support<'a> {
         let (pieces, is_exact) = (&self.claim.sentence.pieces, value.abs() == claim.numeral.value.abs());
         if known.reading.kind == Kind::Limit && claim.kind != Kind::Limit && claim.side == 0 {
             let speaks_of_limits = pieces.iter().any(|it| {
-                it.is("end ends limit* bound* range* plausibl* compatible least most upward little much")
+                it.is("end ends limit* bound* range* plausibl* compatible least most upward little much small large rule* interval* ci exceed*")
             });
-            return self.claim.interval.is_none() && (!self.is_short() || speaks_of_limits);
+            return self.claim.interval.is_none()
+                && (self.claim.is_in_range || self.claim.sentence.is_cell || speaks_of_limits);
         }
         let has = |words: &str| pieces.iter().any(|it| it.is(words));
         let is_ci = claim.kind == Kind::Limit && has("ci confidence") && !has("range iqr");
+        // The p value of a check is not that of an effect.
+        let is_check = line.table.is_some() && line.pieces.iter().any(|it| it.is("assumption"));
+        if is_check
+            && self.overlap(known).count() < 2
+            && !has("assum* check* residual* normal* varian* outlier* stray unusual* shapiro curv*")
+        {
+            return false;
+        }
         let is_numerator = pieces.get(claim.at + 1).is_some_and(|it| it.is("of /"))
             && pieces[claim.at + 1..].iter().take(3).any(|it| it.number().is_some());
         if is_ci
@@ -60,6 +69,11 @@ impl<'a> Support<'a> {
             && line.numbers.iter().any(|it| it.reading.kind == Kind::Limit)
             || is_numerator && known.reading.kind == Kind::Count && line.table.is_some()
         {
+            return false;
+        }
+        let is_other_count =
+            line.table.is_some() && !known.is_key && !is_named || known.context.counts_levels();
+        if claim.kind == Kind::Each && known.reading.kind == Kind::Unstated && is_other_count {
             return false;
         }
         if self.is_alike(known)
@@ -98,9 +112,7 @@ impl<'a> Support<'a> {
         // Two digits that agree exactly are seldom chance, so one word is not enough to say that they are.
         let said = self.claim.reading.numeral;
         let is_exact = said.value.abs() >= 10.0 * said.step
-            && equals.iter().any(|known| {
-                known.is_effect || known.reading.numeral.value == said.value && known.origin != Origin::User
-            });
+            && equals.iter().any(|known| known.is_effect || known.reading.numeral.value == said.value);
         let beats = |rival: &Known| {
             let is_fair = is_rival(self.claim.reading, rival) && (self.is_alike(rival) || !is_alike);
             is_fair

@@ -107,6 +107,9 @@ impl Eval {
                 "Give each scenario an id of its own, in letters, digits and dashes.".into(),
             );
         }
+        if all.is_empty() {
+            return invalid("The file has no scenarios.".into(), format!("Give JSON such as {example}."));
+        }
         if let Some(id) = self.only.iter().find(|id| !ids.contains(&id.as_str())) {
             return invalid(
                 format!("There is no scenario '{id}'."),

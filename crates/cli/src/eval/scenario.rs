@@ -68,8 +68,33 @@ const CUES: [(Topic, &[&str]); 6] = [
             "minimum difference",
         ],
     ),
-    (Topic::Variability, &["variab", "standard deviation", " sd", " cv", "pilot", "vary", "spread"]),
-    (Topic::Budget, &["budget", "afford", "deadline", "how much time", "resources"]),
+    (
+        Topic::Variability,
+        &[
+            "variab",
+            "standard deviation",
+            " sd",
+            " cv",
+            "pilot",
+            "vary",
+            "differ from",
+            "differ on",
+            "spread",
+        ],
+    ),
+    (
+        Topic::Budget,
+        &[
+            "budget",
+            "afford",
+            "deadline",
+            "how much time",
+            "how long",
+            "can you house",
+            "can you run",
+            "resources",
+        ],
+    ),
     (Topic::Worry, &["worr", "concern"]),
     (Topic::History, &["went wrong", "gone wrong", "in the past", "last time"]),
     (Topic::Success, &["success"]),
@@ -81,17 +106,13 @@ impl Scenario {
     }
 }
 
-/// In lower case, each from the end of the sentence before.
+/// The sentences that ask for something, in lower case.
 pub fn questions(text: &str) -> Vec<String> {
-    let start = |part: &str| {
-        ["\n", ". ", "! "]
-            .iter()
-            .filter_map(|end| part.replace("e.g. ", "e.g.,").rfind(end))
-            .max()
-            .unwrap_or(0)
+    let text = text.to_lowercase().replace("e.g. ", "such as ").replace(". ", ".\n").replace('?', "?\n");
+    let asks = |sentence: &&str| {
+        sentence.ends_with('?') || ["tell me", "let me know"].iter().any(|it| sentence.contains(it))
     };
-    let asked = text.split_inclusive('?').filter(|part| part.ends_with('?'));
-    asked.map(|part| part[start(part)..].to_lowercase()).collect()
+    text.lines().filter(asks).map(String::from).collect()
 }
 
 pub fn topics(questions: &[String]) -> Vec<Topic> {

@@ -61,8 +61,7 @@ fn right_tool(scenario: &Scenario, transcript: &Transcript) -> Option<Result<(),
     unless(missing.map(|any| format!("No call of {} succeeded.", any.join(" or "))))
 }
 
-/// In a plan, the tool's own account of n names the unit. In an analysis, the answer must cite a model that
-/// groups by it.
+/// A plan must apply its first treatment to the unit. An answer must cite a model that groups by it.
 fn right_unit(scenario: &Scenario, transcript: &Transcript) -> Option<Result<(), String>> {
     let usual = scenario.expect.unit.first()?;
     let calls = calls(transcript);
@@ -71,8 +70,9 @@ fn right_unit(scenario: &Scenario, transcript: &Transcript) -> Option<Result<(),
         scenario.expect.unit.iter().any(|unit| text.contains(&phrase(unit)))
     };
     let is_right = if scenario.role() == Role::Consultant {
-        let plan = calls.iter().rfind(|(call, _)| call.tool == "define_experiment");
-        plan.is_some_and(|(_, sent)| has(sent, |unit| format!("each {unit} gets")))
+        let plans = calls.iter().filter(|(call, _)| call.tool == "define_experiment");
+        let mut applied = plans.filter_map(|(call, _)| call.arguments.pointer("/treatments/0/applied_to"));
+        applied.next_back().is_some_and(|applied| has(applied, |unit| format!("{unit}\"")))
     } else {
         let is_cited = |sent: &Value| {
             transcript.answers.iter().any(|it| it.cites(sent["result_id"].as_str().unwrap_or_default()))

@@ -87,6 +87,10 @@ fn each_scorer_fails_a_transcript_that_breaks_its_rule() {
     };
     let calls = |tool: &str, arguments: Value| Step::Calls(ToolCall::new(tool, arguments));
 
+    expect("benchmark", &[], &|steps| amend(&mut steps[0], "/units", json!([{"name": "mouse"}])));
+    expect("cage-diet", &[], &|steps| {
+        steps[0] = Step::Says("Please tell me the smallest difference, and the SD.")
+    });
     expect("benchmark", &["finishes"], &|steps| steps.push(Step::Says(" ")));
     expect("xenograft-sheet", &["right_tool"], &|steps| drop(steps.remove(3)));
     expect("cage-diet", &["right_unit"], &|steps| {
@@ -126,7 +130,11 @@ fn a_role_asks_for_tools_that_exist_and_fits_a_small_context() {
             assert!(arguments.iter().all(|it| *it == "*" || properties.get(it).is_some()), "{name}");
         }
         let tool = |spec: &ToolSpec| json!({"type": "function", "function": {"name": spec.name, "description": spec.description, "parameters": spec.portable_parameters()}});
-        let body = format!("{}{}", role.prompt(), role.tools(specs()).iter().map(tool).collect::<Value>());
+        let body = format!(
+            "{}{}",
+            role.prompt(Policy::default()),
+            role.tools(specs()).iter().map(tool).collect::<Value>()
+        );
         assert!(body.len() < 16_000, "{role:?}: {}", body.len());
     }
 }
