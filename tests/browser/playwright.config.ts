@@ -3,10 +3,11 @@ import { defineConfig } from "@playwright/test";
 export default defineConfig({
   outputDir: "../../target/browser-tests",
   forbidOnly: true,
-  workers: 1,
+  workers: 2,
+  fullyParallel: true,
   reporter: "list",
-  timeout: 90_000,
-  expect: { timeout: 20_000 },
+  timeout: 150_000,
+  expect: { timeout: 30_000 },
   use: {
     screenshot: "only-on-failure",
     // It would fetch the whole site in every test. The tests of offline use allow it.

@@ -121,7 +121,7 @@ test("a model can have the typed results analysed, and is sent none of them", as
   ];
   await app.connect(model.origin);
   await app.ask("What next?");
-  await expect(app.page.locator(".answer")).toHaveText("Done.");
+  await expect(app.page.locator(".answer .prose")).toHaveText("Done.");
   const sent = JSON.stringify(model.requests);
   expect(sent).toMatch(EFFECT);
   for (const result of typed) expect(sent).not.toContain(result);

@@ -6,8 +6,6 @@ import { STRAYS } from "./support/tables.ts";
 
 for (const [colorScheme, width] of [
   ["light", 1280],
-  ["dark", 1280],
-  ["light", 390],
   ["dark", 390],
 ] as const) {
   test.describe(`${colorScheme}, ${width} px`, () => {

@@ -44,7 +44,9 @@ export class App {
   }
 
   async saved() {
-    await expect(this.page.getByRole("button", { name: /^Project:/ })).toContainText("Saved");
+    // On a narrow screen the sidebar is out of sight.
+    const project = this.page.getByRole("button", { name: /^Project:/, includeHidden: true });
+    await expect(project).toContainText("Saved");
   }
 
   async openProject() {
