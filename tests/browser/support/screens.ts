@@ -5,7 +5,8 @@ import { test } from "./fixtures.ts";
 /** Also leaves a picture of the screen among the test's output. */
 export async function check(page: Page, screen: string, part = "html") {
   await page.screenshot({ path: test.info().outputPath(`${screen}.png`) });
-  const { violations } = await new AxeBuilder({ page }).include(part).analyze();
+  // The page has no frames, so axe need not open a second page for each check.
+  const { violations } = await new AxeBuilder({ page }).setLegacyMode().include(part).analyze();
   const found = violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   expect.soft(found, screen).toEqual([]);
   const spills = await page
