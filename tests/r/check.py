@@ -38,7 +38,7 @@ def wanted(path: str, expect: Any, got: Any, rtol: float) -> Iterator[Wanted]:
         for key, inner in (dict.fromkeys(got, "*") if expect == "*" else expect).items():
             if key not in NOT_FROM_R:
                 yield from wanted(f"{path}.{key}", inner, got.get(key), rtol)
-    elif isinstance(got, list) and not checks:
+    elif isinstance(got, list) and not checks and expect is not None:
         for row in ["*"] if expect == "*" else expect:
             names = (
                 {k: v for k, v in row.items() if isinstance(v, str) and v != "*"}
@@ -77,6 +77,8 @@ def main() -> int:
         for step, result in zip(case["steps"], results, strict=True):
             if "error" not in result and result["r_code"] is None and not step["expect"]:
                 continue
+            if step["tool"] == "propose_and_decide":
+                continue  # R has no such method, so its results have no code.
             if result.get("source_data_id") and not case.get("data"):
                 continue  # Its table is a sheet that was never saved.
             if "error" not in result:
