@@ -1,7 +1,7 @@
 import { expect } from "@playwright/test";
 import { downloaded } from "./support/exports.ts";
 import { type App, test } from "./support/fixtures.ts";
-import { check, checkDialog, showSidebar } from "./support/screens.ts";
+import { check, checkDialog, onEachScreen, showSidebar } from "./support/screens.ts";
 
 const RESPONSE = "IL6_pg_ml";
 const EFFECTS: Record<string, number> = { DMSO: 0, A: -120, B: -340 };
@@ -49,66 +49,59 @@ async function newProject(app: App) {
   await showSidebar(app.page);
 }
 
-for (const [colorScheme, width] of [
-  ["light", 1280],
-  ["dark", 390],
-] as const) {
-  test.describe(`${colorScheme}, ${width} px`, () => {
-    test.use({ colorScheme, viewport: { width, height: 860 } });
+onEachScreen(() => {
+  test("from an empty page through critique, power and a map to the planned analysis", async ({
+    app,
+    page,
+  }) => {
+    test.slow();
+    await app.button("Open the example plan").click();
+    await expect(app.card("r1")).toContainText("27 observations");
+    await check(page, "plan");
+    await inCard(app, "r1", "Critique the design").click();
+    await expect(app.card("r2").locator('[data-severity="serious"]').first()).toBeVisible();
+    await app
+      .card("r2")
+      .getByRole("heading", { name: "Findings" })
+      .evaluate((it) => it.scrollIntoView());
+    await check(page, "findings");
 
-    test("from an empty page through critique, power and a map to the planned analysis", async ({
-      app,
-      page,
-    }) => {
-      test.slow();
-      await app.button("Open the example plan").click();
-      await expect(app.card("r1")).toContainText("27 observations");
-      await check(page, "plan");
-      await inCard(app, "r1", "Critique the design").click();
-      await expect(app.card("r2").locator('[data-severity="serious"]').first()).toBeVisible();
-      await app
-        .card("r2")
-        .getByRole("heading", { name: "Findings" })
-        .evaluate((it) => it.scrollIntoView());
-      await check(page, "findings");
+    await inCard(app, "r2", "Change the experiment").click();
+    for (let step = 1; step < 6; step++) {
+      await check(page, `step ${step}`, "dialog");
+      await app.button("Next").click();
+    }
+    await app.choose({ Method: "mixed_model", "Counted as n": "donor" });
+    await check(page, "step 6", "dialog");
+    await app.button("Save").click();
+    await inCard(app, "r3", "Critique the design").click();
+    await expect(app.card("r4")).toContainText("Skeleton ANOVA");
+    await expect(app.card("r4")).not.toContainText("t test");
 
-      await inCard(app, "r2", "Change the experiment").click();
-      for (let step = 1; step < 6; step++) {
-        await check(page, `step ${step}`, "dialog");
-        await app.button("Next").click();
-      }
-      await app.choose({ Method: "mixed_model", "Counted as n": "donor" });
-      await check(page, "step 6", "dialog");
-      await app.button("Save").click();
-      await inCard(app, "r3", "Critique the design").click();
-      await expect(app.card("r4")).toContainText("Skeleton ANOVA");
-      await expect(app.card("r4")).not.toContainText("t test");
+    await inCard(app, "r4", "Simulate its power").click();
+    await check(page, "power form", "dialog");
+    await app.dialog.getByText("More options").last().click();
+    await app.dialog.getByLabel("Trials").fill("40");
+    await app.run();
+    await expect(app.card("r5").locator(".summary")).toContainText(/\d%/, { timeout: 120_000 });
+    await check(page, "power");
 
-      await inCard(app, "r4", "Simulate its power").click();
-      await check(page, "power form", "dialog");
-      await app.dialog.getByText("More options").last().click();
-      await app.dialog.getByLabel("Trials").fill("40");
-      await app.run();
-      await expect(app.card("r5").locator(".summary")).toContainText(/\d%/, { timeout: 120_000 });
-      await check(page, "power");
+    await inCard(app, "r5", "Make a plate map").click();
+    await checkDialog(page, "map form");
+    await inCard(app, "r5", "Make a plate map").click();
+    await app.run();
+    await expect(app.card("r6")).toContainText("1 plate of 96 wells");
+    await check(page, "map");
+    const { filled } = measured(await downloaded(inCard(app, "r6", "Download CSV").first()));
 
-      await inCard(app, "r5", "Make a plate map").click();
-      await checkDialog(page, "map form");
-      await inCard(app, "r5", "Make a plate map").click();
-      await app.run();
-      await expect(app.card("r6")).toContainText("1 plate of 96 wells");
-      await check(page, "map");
-      const { filled } = measured(await downloaded(inCard(app, "r6", "Download CSV").first()));
-
-      await newProject(app);
-      await app.pick("filled.csv", filled);
-      await app.button("Analyse as planned").click();
-      await expect(app.card("r1").locator(".summary")).toContainText(ANSWER);
-      await expect(app.card("r1")).toContainText("donor");
-      await check(page, "planned analysis");
-    });
+    await newProject(app);
+    await app.pick("filled.csv", filled);
+    await app.button("Analyse as planned").click();
+    await expect(app.card("r1").locator(".summary")).toContainText(ANSWER);
+    await expect(app.card("r1")).toContainText("donor");
+    await check(page, "planned analysis");
   });
-}
+});
 
 test("a reader's grid is analysed by a plan that comes back, later, as a workbook", async ({ app, page }) => {
   await mapExample(app);

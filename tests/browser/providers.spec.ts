@@ -2,7 +2,7 @@ import { readFile } from "node:fs/promises";
 import { expect, type Page } from "@playwright/test";
 import { App, test } from "./support/fixtures.ts";
 import { ScriptedModel, type Turn } from "./support/model.ts";
-import { check, showSidebar } from "./support/screens.ts";
+import { check, onEachScreen, showSidebar } from "./support/screens.ts";
 import { serving } from "./support/server.ts";
 
 const KEY = "sk-secret-canary";
@@ -296,34 +296,27 @@ test("what was sent is shown as text, and is what the server received", async ({
   ]);
 });
 
-for (const [colorScheme, width] of [
-  ["light", 1280],
-  ["dark", 390],
-] as const) {
-  test.describe(`${colorScheme}, ${width} px`, () => {
-    test.use({ colorScheme, viewport: { width, height: 860 } });
+onEachScreen(() => {
+  test("the model's screens fit and have no accessibility fault", async ({ app, page, model }) => {
+    model.script = [MEAN, PROFILE, { text: "Done.", usage: [12_000, 5] }];
+    await app.openExample();
+    await showSidebar(page);
+    await app.openSettings(model.origin, { key: KEY });
+    model.allowsPages = false;
+    await expect((await testConnection(app)).locator(".fix")).toBeInViewport({ ratio: 1 });
+    await check(page, "refused", "dialog");
+    model.allowsPages = true;
+    await app.button("List models").click();
+    await expect((await testConnection(app)).getByText("It works")).toBeInViewport();
+    await check(page, "works", "dialog");
+    await app.button("Save").click();
+    const question = page.getByRole("textbox", { name: "Question" });
+    if (await question.isHidden()) await page.locator("aside header button").click();
 
-    test("the model's screens fit and have no accessibility fault", async ({ app, page, model }) => {
-      model.script = [MEAN, PROFILE, { text: "Done.", usage: [12_000, 5] }];
-      await app.openExample();
-      await showSidebar(page);
-      await app.openSettings(model.origin, { key: KEY });
-      model.allowsPages = false;
-      await expect((await testConnection(app)).locator(".fix")).toBeInViewport({ ratio: 1 });
-      await check(page, "refused", "dialog");
-      model.allowsPages = true;
-      await app.button("List models").click();
-      await expect((await testConnection(app)).getByText("It works")).toBeInViewport();
-      await check(page, "works", "dialog");
-      await app.button("Save").click();
-      const question = page.getByRole("textbox", { name: "Question" });
-      if (await question.isHidden()) await page.locator("aside header button").click();
-
-      await app.ask("What is in it?");
-      await expect(answer(page)).toHaveText("Done.");
-      await check(page, "tokens");
-      await app.button("What was sent").click();
-      await check(page, "sent", "dialog");
-    });
+    await app.ask("What is in it?");
+    await expect(answer(page)).toHaveText("Done.");
+    await check(page, "tokens");
+    await app.button("What was sent").click();
+    await check(page, "sent", "dialog");
   });
-}
+});

@@ -25,3 +25,16 @@ export async function checkDialog(page: Page, screen: string) {
 export async function showSidebar(page: Page) {
   if (await page.locator("aside nav").isHidden()) await page.locator("aside header button").click();
 }
+
+/** Defines the same tests for a wide light screen and for a narrow dark one. */
+export function onEachScreen(define: () => void) {
+  for (const [colorScheme, width] of [
+    ["light", 1280],
+    ["dark", 390],
+  ] as const) {
+    test.describe(`${colorScheme}, ${width} px`, () => {
+      test.use({ colorScheme, viewport: { width, height: 860 } });
+      define();
+    });
+  }
+}
